@@ -15,11 +15,10 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected submit file")
 
 func pilots() batch.Pilots {
-	return batch.Pilots{Cluster: "hog-0123456789ab", PilotSpec: api.PilotSpec{
-		AccessPoint: api.AccessPoint{System: api.Condor}, Arch: "amd64", Cores: 2, Disk: 10 << 30,
+	return batch.Pilots{Cluster: "hog-0123456789ab",
+		System: api.Condor, Arch: "amd64", Cores: 2, Disk: 10 << 30,
 		Sites: []string{"UCSDT2", "FNAL"}, Avoid: []string{`a "$(b)"`}, Project: "Physics", Image: "docker://rockylinux:9",
-		Lines: []string{`+JobDurationCategory = "Long"`},
-	}}
+		Lines: []string{`+JobDurationCategory = "Long"`}}
 }
 
 func TestTheSubmitFile(t *testing.T) {

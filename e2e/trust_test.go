@@ -95,7 +95,7 @@ func connect(t *testing.T, credentials mesh.Credentials) *mesh.Mesh {
 
 // letIn reports whether a call gets as far as the reading of its request, which is made to be unreadable.
 func letIn(t *testing.T, m *mesh.Mesh, node api.Node, path string) bool {
-	_, err := mesh.Call(t.Context(), m, node, api.Endpoint[float64, api.None]{Path: path}, 0.5, mesh.Extras{})
+	_, err := m.Call(t.Context(), node, api.Endpoint[float64, api.None]{Path: path}, 0.5, mesh.Extras{})
 	require.Error(t, err)
 	return strings.Contains(err.Error(), "bad request for "+path)
 }
@@ -269,7 +269,7 @@ func TestConnectionsThatProveNothingAreClosed(t *testing.T) {
 	profile, err := client.LoadProfile(c.Home)
 	require.NoError(t, err)
 	stranger := connect(t, mesh.Credentials{CA: profile.Credentials.CA})
-	_, err = mesh.Call(t.Context(), stranger, profile.Masters[0], api.Enroll, api.EnrollRequest{Secret: make([]byte, 5000)}, mesh.Extras{})
+	_, err = stranger.Call(t.Context(), profile.Masters[0], api.Enroll, api.EnrollRequest{Secret: make([]byte, 5000)}, mesh.Extras{})
 	require.ErrorContains(t, err, "over the limit")
 
 	idle, err := stranger.Dial(t.Context(), profile.Masters[0], mesh.Calls)

@@ -61,13 +61,13 @@ func (c *Client) Close() error {
 
 // Info describes a file or a directory.
 func (c *Client) Info(ctx context.Context, path string) (Info, error) {
-	return client.Call(ctx, c.leader, api.Stat, api.PathRequest{Path: path})
+	return c.leader.Call(ctx, api.Stat, api.PathRequest{Path: path})
 }
 
 // List describes the entries of a directory, in name order.
 func (c *Client) List(ctx context.Context, path string) (entries []Info, _ error) {
 	for request := (api.ListRequest{Path: path}); ; request.After = entries[len(entries)-1].Name {
-		page, err := client.Call(ctx, c.leader, api.List, request)
+		page, err := c.leader.Call(ctx, api.List, request)
 		if err != nil {
 			return nil, err
 		}
@@ -110,18 +110,18 @@ func (c *Client) Concat(ctx context.Context, path string, sources ...string) err
 
 // Edit is for hog's own commands. It makes edits in order, in one call, and returns how many before one failed.
 func (c *Client) Edit(ctx context.Context, edits ...api.Edit) (done int, _ error) {
-	edited, err := client.Call(ctx, c.leader, api.EditFiles, edits)
+	edited, err := c.leader.Call(ctx, api.EditFiles, edits)
 	return edited.Done, cmp.Or(err, edited.Error.Err())
 }
 
 // Summarize counts what is under path, itself included.
 func (c *Client) Summarize(ctx context.Context, path string) (Summary, error) {
-	return client.Call(ctx, c.leader, api.Summarize, api.PathRequest{Path: path})
+	return c.leader.Call(ctx, api.Summarize, api.PathRequest{Path: path})
 }
 
 // Space measures the disks of the masters and pilots that are live. They are the same for every path.
 func (c *Client) Space(ctx context.Context, _ string) (space Space, _ error) {
-	status, err := client.Call(ctx, c.leader, api.GetStatus, api.None{})
+	status, err := c.leader.Call(ctx, api.GetStatus, api.None{})
 	add := func(state api.NodeState, size, used int64) {
 		if state == api.Live {
 			space = Space{Size: space.Size + size, Used: space.Used + used, Free: space.Free + max(0, size-used)}
@@ -140,7 +140,7 @@ func (c *Client) Space(ctx context.Context, _ string) (space Space, _ error) {
 func (c *Client) AwaitReplicas(ctx context.Context, path string) error {
 	for began := time.Now(); ; {
 		asked := time.Now()
-		health, err := client.Call(ctx, c.leader, api.CheckBriefly, api.PathRequest{Path: path})
+		health, err := c.leader.Call(ctx, api.CheckBriefly, api.PathRequest{Path: path})
 		switch {
 		case health.Missing > 0:
 			return api.Errorf(api.Lost, "%d blocks of %s cannot be read; `hog fsck` lists them", health.Missing, path)

@@ -70,7 +70,7 @@ func (o *opening) start(ctx context.Context, leader *client.Client) {
 }
 
 func (o *opening) open(ctx context.Context, leader *client.Client) {
-	files, _ := client.Call(ctx, leader, api.OpenSmall, o.paths)
+	files, _ := leader.Call(ctx, api.OpenSmall, o.paths)
 	var small []*opened
 	var located []api.Located
 	for i, open := range files[:min(len(files), len(o.files))] {

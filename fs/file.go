@@ -29,7 +29,7 @@ type File struct {
 
 // OpenFile opens a file. The context governs its reads too.
 func (c *Client) OpenFile(ctx context.Context, path string) (*File, error) {
-	open, err := client.Call(ctx, c.leader, api.Open, api.PathRequest{Path: path})
+	open, err := c.leader.Call(ctx, api.Open, api.PathRequest{Path: path})
 	if err == nil && open.Info.Dir {
 		err = isDir(path)
 	}

@@ -96,7 +96,7 @@ func Backup(ctx context.Context, c *client.Client, dir string) (BackupSummary, e
 }
 
 func fetchState(ctx context.Context, c *client.Client) (*state.State, error) {
-	_, data, err := client.Stream(ctx, c, api.Backup, api.None{})
+	_, data, err := c.Stream(ctx, api.Backup, api.None{})
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ const maxListed = 1_000_000
 // check lists all the blocks under a path, or only those that are missing.
 func (l *leader) check(top string, all bool) (api.Health, error) {
 	health := api.Health{Blocks: []api.BlockHealth{}}
-	if err := view(l, l.checkReported); err != nil {
+	if err := l.view(l.checkReported); err != nil {
 		return health, err
 	}
 	tree := l.state.Tree()

@@ -5,24 +5,23 @@ import (
 	"slices"
 
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/mesh"
 	"github.com/hog-grid/hog/master/internal/state"
 )
 
 func (s *server) routeCluster() {
-	route(s, api.Arrange, (*leader).arrange)
-	route(s, api.GetStatus, func(l *leader, _ call, _ api.None) (api.Status, error) { return view(l, l.status), nil })
-	route(s, api.GetSettings, func(l *leader, _ call, _ api.None) (list []api.Setting, _ error) {
+	s.route(api.Arrange, (*leader).arrange)
+	s.route(api.GetStatus, func(l *leader, _ call, _ api.None) (api.Status, error) { return l.view(l.status), nil })
+	s.route(api.GetSettings, func(l *leader, _ call, _ api.None) (list []api.Setting, _ error) {
 		for _, s := range allSettings {
 			list = append(list, api.Setting{Key: s.key, Value: s.value(l.state), About: s.about})
 		}
 		return list, nil
 	})
-	route(s, api.SetSetting, (*leader).setSetting)
-	route(s, api.StopPilot, (*leader).stopPilot)
-	route(s, api.AddMaster, (*leader).addMaster)
-	route(s, api.RemoveMaster, (*leader).removeMaster)
-	mesh.HandleStream(s.mesh, api.Backup, s.sendSnapshot)
+	s.route(api.SetSetting, (*leader).setSetting)
+	s.route(api.StopPilot, (*leader).stopPilot)
+	s.route(api.AddMaster, (*leader).addMaster)
+	s.route(api.RemoveMaster, (*leader).removeMaster)
+	s.mesh.HandleStream(api.Backup, s.sendSnapshot)
 }
 
 func (l *leader) setSetting(c call, change api.Setting) (api.None, error) {

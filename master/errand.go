@@ -16,7 +16,7 @@ type errand[T any] struct {
 
 // runErrand starts work, or waits for it again when the call is repeated. Meanwhile it answers with api.Pending,
 // since a client takes a master that is silent for one that has gone.
-func runErrand[T any](l *leader, c call, patience time.Duration, work func(context.Context) (T, error)) (result T, _ error) {
+func (l *leader) runErrand[T any](c call, patience time.Duration, work func(context.Context) (T, error)) (result T, _ error) {
 	key := [2]string{string(c.ID), c.RequestID}
 	stored, running := l.pool.errands.LoadOrStore(key, &errand[T]{done: make(chan struct{})})
 	e, ok := stored.(*errand[T])

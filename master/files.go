@@ -12,23 +12,23 @@ import (
 const listingPage = 10_000
 
 func (s *server) routeFiles() {
-	route(s, api.Stat, func(l *leader, _ call, request api.PathRequest) (api.FileInfo, error) {
+	s.route(api.Stat, func(l *leader, _ call, request api.PathRequest) (api.FileInfo, error) {
 		e, err := l.lookup(request.Path)
 		return e.Info(), err
 	})
-	route(s, api.List, (*leader).list)
-	route(s, api.Open, (*leader).open)
-	route(s, api.OpenSmall, (*leader).openSmall)
-	route(s, api.Summarize, (*leader).summarize)
-	route(s, api.Locate, (*leader).locate)
-	route(s, api.Bring, (*leader).bring)
-	route(s, api.Check, func(l *leader, _ call, request api.PathRequest) (api.Health, error) {
+	s.route(api.List, (*leader).list)
+	s.route(api.Open, (*leader).open)
+	s.route(api.OpenSmall, (*leader).openSmall)
+	s.route(api.Summarize, (*leader).summarize)
+	s.route(api.Locate, (*leader).locate)
+	s.route(api.Bring, (*leader).bring)
+	s.route(api.Check, func(l *leader, _ call, request api.PathRequest) (api.Health, error) {
 		return l.check(request.Path, true)
 	})
-	route(s, api.CheckBriefly, func(l *leader, _ call, request api.PathRequest) (api.Health, error) {
+	s.route(api.CheckBriefly, func(l *leader, _ call, request api.PathRequest) (api.Health, error) {
 		return l.check(request.Path, false)
 	})
-	route(s, api.Balance, func(l *leader, _ call, _ api.None) (_ api.None, err error) {
+	s.route(api.Balance, func(l *leader, _ call, _ api.None) (_ api.None, err error) {
 		l.locked(func() {
 			if l.places.Balance() {
 				err = api.Errorf(api.Pending, "moving replicas")
@@ -36,7 +36,7 @@ func (s *server) routeFiles() {
 		})
 		return api.None{}, err
 	})
-	route(s, api.EditFiles, (*leader).editFiles)
+	s.route(api.EditFiles, (*leader).editFiles)
 }
 
 func (l *leader) editFiles(c call, edits []api.Edit) (api.Edited, error) {
@@ -94,7 +94,7 @@ func (l *leader) open(c call, request api.PathRequest) (api.OpenFile, error) {
 	if err != nil {
 		return api.OpenFile{}, err
 	}
-	return view(l, func() api.OpenFile { return l.opened(e, c) }), nil
+	return l.view(func() api.OpenFile { return l.opened(e, c) }), nil
 }
 
 func (l *leader) openSmall(c call, paths []string) ([]api.OpenFile, error) {
@@ -102,7 +102,7 @@ func (l *leader) openSmall(c call, paths []string) ([]api.OpenFile, error) {
 	for i, path := range paths {
 		entries[i], _ = l.lookup(path) // the caller opens it alone, and hears why then
 	}
-	return view(l, func() []api.OpenFile {
+	return l.view(func() []api.OpenFile {
 		files := make([]api.OpenFile, len(paths))
 		for i, e := range entries {
 			if len(e.Blocks) == 1 {
@@ -141,7 +141,7 @@ func (l *leader) located(blocks []api.Block, offset int64, reader api.NodeID) []
 }
 
 func (l *leader) locate(c call, id api.BlockID) (replicas []api.Node, err error) {
-	err = view(l, func() error {
+	err = l.view(func() error {
 		if replicas = l.places.Nearest(id, l.asReader(l.readsAs(c))); len(replicas) > 0 {
 			return nil
 		}

@@ -43,12 +43,12 @@ type poolNotes struct {
 }
 
 func (s *server) routeGrid() {
-	route(s, api.GetGrid, func(l *leader, c call, named api.AccessPoint) (api.GridStatus, error) {
-		return runErrand(l, c, statusPatience, func(ctx context.Context) (api.GridStatus, error) { return l.gridStatus(ctx, named) })
+	s.route(api.GetGrid, func(l *leader, c call, named api.AccessPoint) (api.GridStatus, error) {
+		return l.runErrand(c, statusPatience, func(ctx context.Context) (api.GridStatus, error) { return l.gridStatus(ctx, named) })
 	})
-	route(s, api.ScaleGrid, (*leader).scaleGrid)
-	route(s, api.StopGrid, (*leader).stopGrid)
-	route(s, api.GetGridTarget, func(l *leader, _ call, _ api.None) (api.GridTarget, error) {
+	s.route(api.ScaleGrid, (*leader).scaleGrid)
+	s.route(api.StopGrid, (*leader).stopGrid)
+	s.route(api.GetGridTarget, func(l *leader, _ call, _ api.None) (api.GridTarget, error) {
 		record, err := l.gridRecord()
 		return record.Target, err
 	})
@@ -79,7 +79,7 @@ func (l *leader) gridStatus(ctx context.Context, named api.AccessPoint) (api.Gri
 }
 
 func (l *leader) notesOn(record gridRecord) poolNotes {
-	if notes := view(l, func() poolNotes { return l.pool.notes }); record.Active && notes.order == record.Order {
+	if notes := l.view(func() poolNotes { return l.pool.notes }); record.Active && notes.order == record.Order {
 		return notes
 	}
 	return poolNotes{wanted: record.Target.Min}
@@ -88,7 +88,7 @@ func (l *leader) notesOn(record gridRecord) poolNotes {
 // checkMove keeps the loop from walking away from jobs that it has queued.
 func (l *leader) checkMove(old gridRecord, to api.AccessPoint) error {
 	from := old.Target.Pilots.AccessPoint
-	if queued := view(l, func() int { return l.pool.notes.queued }); old.Active && queued > 0 && from != to {
+	if queued := l.view(func() int { return l.pool.notes.queued }); old.Active && queued > 0 && from != to {
 		return api.Errorf(api.Invalid, "the cluster has %s under %s: `hog grid stop` comes before a change of --batch or --via",
 			english.Plural(queued, "job", ""), from.System)
 	}
@@ -100,7 +100,7 @@ func (l *leader) scaleGrid(c call, target api.GridTarget) (api.None, error) {
 	if err != nil || l.state.Answered(c.RequestID) {
 		return api.None{}, err
 	}
-	record, err := runErrand(l, c, submitPatience, func(ctx context.Context) (gridRecord, error) {
+	record, err := l.runErrand(c, submitPatience, func(ctx context.Context) (gridRecord, error) {
 		record := gridRecord{Version: gridVersion, Target: target, Order: c.RequestID, Active: true, By: c.Ticket}
 		err := l.checkTarget(ctx, &record, old)
 		return record, err
@@ -184,7 +184,7 @@ func (l *leader) beginStop(c call, named api.AccessPoint) error {
 		return err
 	}
 	if record.Target.Pilots.AccessPoint != old.Target.Pilots.AccessPoint { // one that has worked before is waited for
-		if _, err := runErrand(l, c, listPatience, func(ctx context.Context) (scale.Pool, error) { return l.lookAtPool(ctx, system) }); err != nil {
+		if _, err := l.runErrand(c, listPatience, func(ctx context.Context) (scale.Pool, error) { return l.lookAtPool(ctx, system) }); err != nil {
 			return err
 		}
 	}

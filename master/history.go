@@ -32,16 +32,16 @@ func (s *server) routeHistory() {
 	if s.embedded {
 		return
 	}
-	route(s, api.GetAttempts, (*leader).attempts)
-	route(s, api.GetLogs, func(l *leader, _ call, request api.LogsRequest) ([]api.AttemptLog, error) {
+	s.route(api.GetAttempts, (*leader).attempts)
+	s.route(api.GetLogs, func(l *leader, _ call, request api.LogsRequest) ([]api.AttemptLog, error) {
 		if len(request.Attempts) > api.MaxLogs {
 			return nil, api.Errorf(api.Invalid, "one request may ask for up to %d logs", api.MaxLogs)
 		}
 		return l.history.Logs(request.Job, request.Attempts)
 	})
-	route(s, api.GetPoolHistory, func(l *leader, _ call, span time.Duration) (api.PoolHistory, error) { return l.history.Pool(span) })
-	route(s, api.GetTotals, func(l *leader, _ call, _ api.None) (api.Totals, error) { return l.history.Totals(), nil })
-	route(s, api.GetSurvey, (*leader).survey)
+	s.route(api.GetPoolHistory, func(l *leader, _ call, span time.Duration) (api.PoolHistory, error) { return l.history.Pool(span) })
+	s.route(api.GetTotals, func(l *leader, _ call, _ api.None) (api.Totals, error) { return l.history.Totals(), nil })
+	s.route(api.GetSurvey, (*leader).survey)
 }
 
 func (m *member) inHistory() history.Pilot {
@@ -84,7 +84,7 @@ func (l *leader) attempts(_ call, request api.AttemptsRequest) (api.Attempts, er
 	}
 	status := l.jobStatus(record)
 	if request.Counters && record.State == api.JobRunning {
-		status.Counters = view(l, func() api.Counters { return l.sched.Counters(record.Phase()) })
+		status.Counters = l.view(func() api.Counters { return l.sched.Counters(record.Phase()) })
 		status.Counters.Add(record.Counters)
 		for _, part := range l.state.Parts(record.ID) {
 			status.Counters.Add(part.Counters)

@@ -15,7 +15,7 @@ const editsAtOnce = 500
 
 // checkHomeRoom fails unless all grid-only data would fit at home.
 func (l *leader) checkHomeRoom() error {
-	return view(l, func() error {
+	return l.view(func() error {
 		if !l.settled {
 			return errRollCall
 		}
@@ -82,7 +82,7 @@ func (l *leader) callOffHoming() {
 // stranded reports whether some grid-only block is out of reach.
 func (l *leader) stranded() bool {
 	gridOnly := slices.DeleteFunc(l.state.Blocks(), func(b state.Block) bool { return !b.Storage.GridOnly })
-	return view(l, func() bool {
+	return l.view(func() bool {
 		return slices.ContainsFunc(gridOnly, func(b state.Block) bool { return l.places.Kept(b.ID) && len(l.places.Replicas(b.ID)) == 0 })
 	})
 }

@@ -10,18 +10,18 @@ import (
 )
 
 func (s *server) routeJobs() {
-	route(s, api.Submit, (*leader).submit)
-	route(s, api.GetJob, (*leader).getJob)
-	route(s, api.LocateInput, (*leader).locateInput)
-	route(s, api.ListJobs, func(l *leader, _ call, _ api.None) ([]api.JobStatus, error) {
+	s.route(api.Submit, (*leader).submit)
+	s.route(api.GetJob, (*leader).getJob)
+	s.route(api.LocateInput, (*leader).locateInput)
+	s.route(api.ListJobs, func(l *leader, _ call, _ api.None) ([]api.JobStatus, error) {
 		jobs := []api.JobStatus{}
 		for _, job := range l.state.Jobs() {
 			jobs = append(jobs, l.jobStatus(job))
 		}
 		return jobs, nil
 	})
-	route(s, api.KillJob, func(l *leader, c call, id api.JobID) (_ api.None, err error) {
-		end := &state.EndJob{ID: id, State: api.JobKilled, MapsDone: view(l, func() int { return l.mapsDone(id) })}
+	s.route(api.KillJob, func(l *leader, c call, id api.JobID) (_ api.None, err error) {
+		end := &state.EndJob{ID: id, State: api.JobKilled, MapsDone: l.view(func() int { return l.mapsDone(id) })}
 		if _, err = l.propose(c.RequestID, state.Command{EndJob: end}); err == nil {
 			_, err = l.awaitTidy(c, id)
 		}
@@ -88,7 +88,7 @@ func (l *leader) submit(c call, request api.SubmitRequest) (_ api.JobID, err err
 	if err := checkSpec(request); err != nil {
 		return "", err
 	}
-	if request.Spec.Storage, err = view(l, func() settings { return l.settings }).complete(request.Spec.Storage); err != nil {
+	if request.Spec.Storage, err = l.view(func() settings { return l.settings }).complete(request.Spec.Storage); err != nil {
 		return "", err
 	}
 	reply, err := l.propose(c.RequestID, state.Command{Submit: &state.Submit{
@@ -98,7 +98,7 @@ func (l *leader) submit(c call, request api.SubmitRequest) (_ api.JobID, err err
 }
 
 func (l *leader) getJob(c call, request api.JobRequest) (api.JobStatus, error) {
-	if job := view(l, func() *activeJob { return l.jobs[request.ID] }); job != nil {
+	if job := l.view(func() *activeJob { return l.jobs[request.ID] }); job != nil {
 		select {
 		case <-job.ended:
 		case <-time.After(min(request.Wait, longPoll)):

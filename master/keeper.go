@@ -103,7 +103,7 @@ func (k *keeper) amend(change func(*gridRecord)) error {
 
 func (k *keeper) due() bool {
 	since := time.Since(k.lastAt)
-	return since >= shortestRest && view(k.leader, func() bool {
+	return since >= shortestRest && k.view(func() bool {
 		moreWork := k.record.Target.Min < k.record.Target.Max && k.demand().Exceeds(k.last.Demand)
 		return k.settled && (since >= k.rest || moreWork || !slices.EqualFunc(k.poolPilots(), k.last.Pilots, func(a, b scale.Pilot) bool {
 			return a.ID == b.ID && a.Draining == b.Draining
@@ -121,7 +121,7 @@ func (k *keeper) round() {
 	ctx, cancel := context.WithTimeout(k.ctx, listPatience)
 	defer cancel()
 	pool, blind := k.lookAtPool(ctx, k.system)
-	if latest, _ := k.gridRecord(); latest.Order != k.record.Order || !view(k.leader, func() bool { return k.settled }) {
+	if latest, _ := k.gridRecord(); latest.Order != k.record.Order || !k.view(func() bool { return k.settled }) {
 		return
 	}
 	if k.record.Target.Max == 0 && (!k.homed || len(pool.Pilots)+len(k.last.Pilots) > 0) {
@@ -129,7 +129,7 @@ func (k *keeper) round() {
 		k.homed, pool.Homing = err == nil, err != nil
 		note(err)
 	}
-	now := view(k.leader, func() time.Duration { return k.now })
+	now := k.view(func() time.Duration { return k.now })
 	orders := k.plan.Plan(pool, now)
 	if k.flush && blind == nil {
 		k.flush, orders.Remove = false, append(orders.Remove, k.plan.Unstarted()...)
@@ -174,7 +174,7 @@ func (k *keeper) home() error {
 		return err
 	}
 	text := fmt.Sprintf("waiting for %s of grid-only data to be copied home", units.Size(left))
-	if view(k.leader, func() error { return k.places.CheckRoom(left, false) }) != nil {
+	if k.view(func() error { return k.places.CheckRoom(left, false) }) != nil {
 		text += ", which is short of room"
 	}
 	return errors.New(text)
@@ -237,7 +237,7 @@ func (k *keeper) explain(pool scale.Pool, orders scale.Orders, now time.Duration
 
 // countNeeded counts the pilots that have been told to go, and that have a last copy of something.
 func (k *keeper) countNeeded(pilots []scale.Pilot) int {
-	return view(k.leader, func() int {
+	return k.view(func() int {
 		return len(slices.DeleteFunc(slices.Clone(pilots), func(p scale.Pilot) bool { return !p.Dismissed || !k.places.Needed(p.ID) }))
 	})
 }

@@ -18,7 +18,7 @@ const (
 )
 
 func (s *server) routeKept() {
-	route(s, api.GetKept, func(l *leader, _ call, id api.JobID) (kept api.KeptJob, _ error) {
+	s.route(api.GetKept, func(l *leader, _ call, id api.JobID) (kept api.KeptJob, _ error) {
 		record, err := l.state.KeptJob(id)
 		if err != nil {
 			return kept, err
@@ -29,13 +29,13 @@ func (s *server) routeKept() {
 		}
 		return kept, nil
 	})
-	route(s, api.ResumeJob, func(l *leader, c call, request api.ResumeRequest) (_ api.None, err error) {
+	s.route(api.ResumeJob, func(l *leader, c call, request api.ResumeRequest) (_ api.None, err error) {
 		if err = checkLimits(request.MaxFailed, request.Need); err == nil {
 			_, err = l.propose(c.RequestID, state.Command{Resume: new(state.Resume(request))})
 		}
 		return api.None{}, err
 	})
-	route(s, api.RemoveJob, func(l *leader, c call, id api.JobID) (api.None, error) {
+	s.route(api.RemoveJob, func(l *leader, c call, id api.JobID) (api.None, error) {
 		left, err := l.vacateStore(c, id)
 		if err != nil {
 			return api.None{}, err
@@ -68,7 +68,7 @@ func (l *leader) expireLater(record *state.Job) {
 			if err != nil || record.Phase() != phase {
 				return
 			}
-			if record.Spec.Output.Mounted() && view(l, l.anyPilot) == nil {
+			if record.Spec.Output.Mounted() && l.view(l.anyPilot) == nil {
 				continue
 			}
 			if l.insist(state.Command{DropWork: &phase}) == nil {

@@ -102,7 +102,7 @@ func (l *leader) locked(change func()) {
 }
 
 // view reads what the lock guards.
-func view[T any](l *leader, read func() T) T {
+func (l *leader) view[T any](read func() T) T {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return read()

@@ -31,7 +31,7 @@ func (m *machine) Apply(entry *raft.Log) any {
 		m.fail(err)
 	}
 	if m.err() != nil {
-		return state.Result{Reply: state.Reply{Error: errNotLeader}}
+		return state.Result{Error: errNotLeader}
 	}
 	return m.state.Apply(command)
 }

@@ -104,8 +104,8 @@ type call struct {
 }
 
 // route serves an endpoint on the leader.
-func route[Request, Response any](s *server, endpoint api.Endpoint[Request, Response], handler func(*leader, call, Request) (Response, error)) {
-	mesh.Handle(s.mesh, endpoint, func(ctx context.Context, caller mesh.Caller, request Request) (response Response, err error) {
+func (s *server) route[Request, Response any](endpoint api.Endpoint[Request, Response], handler func(*leader, call, Request) (Response, error)) {
+	s.mesh.Handle(endpoint, func(ctx context.Context, caller mesh.Caller, request Request) (response Response, err error) {
 		l, err := s.verifiedLeader()
 		if err != nil {
 			return response, err
@@ -115,8 +115,8 @@ func route[Request, Response any](s *server, endpoint api.Endpoint[Request, Resp
 }
 
 // routeCommand serves an endpoint that is nothing but a command.
-func routeCommand[Request any](s *server, endpoint api.Endpoint[Request, api.None], command func(Request) state.Command) {
-	route(s, endpoint, func(l *leader, c call, request Request) (api.None, error) {
+func (s *server) routeCommand[Request any](endpoint api.Endpoint[Request, api.None], command func(Request) state.Command) {
+	s.route(endpoint, func(l *leader, c call, request Request) (api.None, error) {
 		_, err := l.propose(c.RequestID, command(request))
 		return api.None{}, err
 	})

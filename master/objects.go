@@ -12,31 +12,31 @@ import (
 // A pilot has no keys. The leader signs what an attempt may do, and begins and finishes its uploads, so that all are
 // known to have ended once it has aborted them.
 func (s *server) routeObjects() {
-	route(s, api.SignInput, (*leader).signInput)
-	route(s, api.BeginUpload, func(l *leader, c call, r api.UploadRequest) (id string, err error) {
+	s.route(api.SignInput, (*leader).signInput)
+	s.route(api.BeginUpload, func(l *leader, c call, r api.UploadRequest) (id string, err error) {
 		err = l.forUpload(c, r, func(s3 *external.S3, path string) (err error) {
 			id, err = s3.BeginUpload(l.ctx, path)
 			return err
 		})
 		return id, err
 	})
-	route(s, api.SignPart, func(l *leader, c call, r api.UploadRequest) (signed api.Secret, err error) {
+	s.route(api.SignPart, func(l *leader, c call, r api.UploadRequest) (signed api.Secret, err error) {
 		err = l.forUpload(c, r, func(s3 *external.S3, path string) (err error) {
 			signed, err = s3.SignPart(l.ctx, path, r.ID, r.Part)
 			return err
 		})
 		return signed, err
 	})
-	route(s, api.FinishUpload, func(l *leader, c call, r api.UploadRequest) (api.None, error) {
+	s.route(api.FinishUpload, func(l *leader, c call, r api.UploadRequest) (api.None, error) {
 		return api.None{}, l.forUpload(c, r, func(s3 *external.S3, path string) error { return s3.FinishUpload(l.ctx, path, r.ID, r.ETags) })
 	})
-	route(s, api.CheckAttempt, func(l *leader, c call, attempt api.AttemptID) (api.None, error) {
-		return api.None{}, view(l, func() error {
+	s.route(api.CheckAttempt, func(l *leader, c call, attempt api.AttemptID) (api.None, error) {
+		return api.None{}, l.view(func() error {
 			_, err := l.jobOf(c, attempt)
 			return err
 		})
 	})
-	route(s, api.RenewKeys, (*leader).renewKeys)
+	s.route(api.RenewKeys, (*leader).renewKeys)
 }
 
 // jobOf returns the job of an attempt, if the caller is running it. The lock must be held.
@@ -68,7 +68,7 @@ func (l *leader) openStore(job *activeJob) (_ *external.S3, err error) {
 func (l *leader) signInput(c call, r api.SignRequest) (api.Secret, error) {
 	var s3 *external.S3
 	var path string
-	err := view(l, func() error {
+	err := l.view(func() error {
 		job, err := l.jobOf(c, r.Attempt)
 		if err != nil {
 			return err
@@ -90,13 +90,13 @@ func (l *leader) signInput(c call, r api.SignRequest) (api.Secret, error) {
 // forUpload does something to one of an attempt's own files. It is never cut short by the caller's going, and no
 // clearing up starts before it has ended.
 func (l *leader) forUpload(c call, r api.UploadRequest, do func(s3 *external.S3, path string) error) error {
-	if st := view(l, func() *store { return l.stores[r.Attempt.Phase.Job] }); st != nil {
+	if st := l.view(func() *store { return l.stores[r.Attempt.Phase.Job] }); st != nil {
 		st.uploading.RLock()
 		defer st.uploading.RUnlock()
 	}
 	var s3 *external.S3
 	var output api.Output
-	err := view(l, func() error {
+	err := l.view(func() error {
 		job, err := l.jobOf(c, r.Attempt)
 		if err != nil {
 			return err

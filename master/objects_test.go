@@ -53,14 +53,14 @@ func TestAPilotGetsURLsOnlyForItsOwnAttempt(t *testing.T) {
 	for _, path := range []string{"s3://bucket/a", "s3://bucket/b"} {
 		request.Inputs = append(request.Inputs, api.Input{Path: path, InPlace: true, Size: 1, Splits: []int64{1}, Object: &api.Object{}})
 	}
-	id, err := client.Call(ctx, user, api.Submit, request)
+	id, err := user.Call(ctx, api.Submit, request)
 	require.NoError(t, err)
 	own, other := <-first.tasks, <-second.tasks
 	read := func(attempt api.AttemptID, input int) (api.Secret, error) {
-		return client.Call(ctx, first.Client, api.SignInput, api.SignRequest{Attempt: attempt, Input: input})
+		return first.Call(ctx, api.SignInput, api.SignRequest{Attempt: attempt, Input: input})
 	}
 	write := func(attempt api.AttemptID, name string) (api.Secret, error) {
-		return client.Call(ctx, first.Client, api.SignPart, api.UploadRequest{Attempt: attempt, Name: name, ID: "u", Part: 1})
+		return first.Call(ctx, api.SignPart, api.UploadRequest{Attempt: attempt, Name: name, ID: "u", Part: 1})
 	}
 	refused := func(signed api.Secret, err error) {
 		t.Helper()
@@ -85,12 +85,12 @@ func TestAPilotGetsURLsOnlyForItsOwnAttempt(t *testing.T) {
 		refused(write(own.Attempt, name))
 	}
 
-	_, err = client.Call(ctx, user, api.KillJob, id)
+	_, err = user.Call(ctx, api.KillJob, id)
 	require.NoError(t, err)
 	refused(read(own.Attempt, own.Inputs[0].Piece.Input))
 	refused(write(own.Attempt, "name"))
-	_, err = client.Call(ctx, user, api.RemoveJob, id)
+	_, err = user.Call(ctx, api.RemoveJob, id)
 	require.ErrorContains(t, err, "may have left objects and unfinished uploads in s3://bucket/.staging")
-	_, err = client.Call(ctx, user, api.GetJob, api.JobRequest{ID: id})
+	_, err = user.Call(ctx, api.GetJob, api.JobRequest{ID: id})
 	require.ErrorIs(t, err, api.NotFound, "a store that is gone for good does not keep its job listed")
 }

@@ -58,7 +58,7 @@ func (l *leader) commitQueued(job *activeJob, gather bool) {
 		if gather {
 			_ = client.Sleep(l.ctx, partsGathering) // insist notices the end of the term
 		}
-		batch := view(l, job.takeParts)
+		batch := l.view(job.takeParts)
 		command := &state.CommitPart{Phase: batch[0].Attempt.Phase, Part: partOf(batch[0])}
 		for _, outcome := range batch[1:] {
 			command.More = append(command.More, partOf(outcome))

@@ -15,7 +15,7 @@ import (
 // lookAtPool lists the queue, and then the pilots. If the first fails, the rest is still of use.
 func (l *leader) lookAtPool(ctx context.Context, system batch.System) (pool scale.Pool, err error) {
 	joined := map[string]bool{}
-	for _, p := range view(l, l.poolPilots) {
+	for _, p := range l.view(l.poolPilots) {
 		joined[p.Job] = true
 	}
 	if pool.Jobs, err = system.List(ctx, joined); err != nil {
@@ -86,7 +86,7 @@ func (l *leader) demand() (demand scale.Demand) {
 // that it does.
 func (l *leader) summon() bool {
 	record, _ := l.gridRecord() // one that cannot be read starts none
-	return record.Active && record.Target.Max > 0 && view(l, func() bool {
+	return record.Active && record.Target.Max > 0 && l.view(func() bool {
 		live := len(slices.DeleteFunc(l.poolPilots(), func(p scale.Pilot) bool { return p.Draining }))
 		canGrow := record.Target.Min < record.Target.Max && live < record.mostPilots()
 		return (live == 0 || canGrow) && l.pool.summons.Ask(live, l.now)

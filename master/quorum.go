@@ -27,7 +27,7 @@ func (l *leader) refreshMasters() {
 }
 
 func (l *leader) removeMaster(_ call, id api.NodeID) (api.None, error) {
-	if err := view(l, func() error { return l.checkRemovable(id) }); err != nil {
+	if err := l.view(func() error { return l.checkRemovable(id) }); err != nil {
 		return api.None{}, err
 	}
 	if err := l.log.removeMaster(id); err != nil {

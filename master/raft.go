@@ -67,7 +67,7 @@ func openRaft(dir string, m *mesh.Mesh, self api.Node, st *state.State, logger *
 	if masters := r.masters(); len(masters) == 1 && masters[0].ID == self.ID {
 		// A master that is alone has nobody to wait for. If this fails, the election comes on time.
 		_ = r.transport.TimeoutNow(config.LocalID, voter(self).Address,
-			&raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}}, &raft.TimeoutNowResponse{})
+			&raft.TimeoutNowRequest{ProtocolVersion: raft.ProtocolVersionMax}, &raft.TimeoutNowResponse{})
 	}
 	return r, nil
 }

@@ -132,7 +132,7 @@ func open(ctx context.Context, dir string, r record, leaders *client.Client, log
 	if _, err := leaders.Mesh.Listen(cmp.Or(r.Listen, net.JoinHostPort(mesh.BindHost(host), port))); err != nil || !r.Joining {
 		return err
 	}
-	if _, err := client.Call(ctx, leaders, api.AddMaster, r.Advertise); err != nil {
+	if _, err := leaders.Call(ctx, api.AddMaster, r.Advertise); err != nil {
 		return fmt.Errorf("cannot join the cluster: %w", err)
 	}
 	if err := awaitOwnEntry(ctx, leaders.Mesh, log); err != nil {

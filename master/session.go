@@ -70,7 +70,7 @@ func (l *leader) greet(conn *mesh.Conn, m *member) (api.Hello, error) {
 	case conn.Peer.Role == api.Pilot:
 		from, _ := netip.ParseAddrPort(conn.RemoteAddr().String()) // there is none in an embedded run
 		m.seenAt = from.Addr().Unmap()
-		sites := view(l, func() settings { return l.settings }).sites
+		sites := l.view(func() settings { return l.settings }).sites
 		if m.Site, err = sites.Site(l.ctx, hello.Hints, m.seenAt); err != nil {
 			l.logger.Warn("site script", "error", err)
 		}

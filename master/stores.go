@@ -169,7 +169,7 @@ func (l *leader) storeTrouble(record *state.Job) error {
 func (l *leader) awaitTidy(c call, id api.JobID) (*state.Job, error) {
 	for began := time.Now(); time.Since(began) < longPoll; {
 		record, err := l.state.Job(id)
-		if err != nil || !record.Untidy() || view(l, func() error { return l.storeTrouble(record) }) != nil {
+		if err != nil || !record.Untidy() || l.view(func() error { return l.storeTrouble(record) }) != nil {
 			return record, err
 		}
 		if err := client.Sleep(c.ctx, tidyPoll); err != nil {
@@ -194,5 +194,5 @@ func (l *leader) vacateStore(c call, id api.JobID) (left, err error) {
 	if record, err = l.awaitTidy(c, id); err != nil {
 		return nil, err
 	}
-	return view(l, func() error { return l.storeTrouble(record) }), nil
+	return l.view(func() error { return l.storeTrouble(record) }), nil
 }

@@ -18,7 +18,7 @@ const (
 
 func (l *leader) survey(_ call, request api.ListRequest) (api.Survey, error) {
 	survey := api.Survey{AtRisk: []api.Surveyed{}, Entries: []api.Surveyed{}, Blocks: []api.SurveyedBlock{}}
-	if err := view(l, l.checkReported); err != nil {
+	if err := l.view(l.checkReported); err != nil {
 		return survey, err
 	}
 	tree := l.state.Tree()

@@ -74,7 +74,7 @@ func withoutBlocks(input api.Input) api.Input {
 }
 
 func (l *leader) locateInput(c call, request api.InputRequest) (located []api.Located, err error) {
-	err = view(l, func() error {
+	err = l.view(func() error {
 		job := l.jobs[request.Phase.Job]
 		if job == nil || job.Phase() != request.Phase || request.Input < 0 || request.Input >= len(job.StageInputs()) {
 			return api.Errorf(api.NotFound, "%s has no such input now", request.Phase.Job)

@@ -17,11 +17,11 @@ import (
 const ticketRenewal = time.Hour
 
 func (s *server) routeTrust() {
-	route(s, api.Enroll, (*leader).enroll)
-	route(s, api.Renew, func(l *leader, c call, _ api.None) ([]byte, error) { return l.certify(c.Peer) })
-	route(s, api.NewTicket, (*leader).newTicket)
-	route(s, api.ListTickets, (*leader).listTickets)
-	route(s, api.RevokeTicket, (*leader).revokeTicket)
+	s.route(api.Enroll, (*leader).enroll)
+	s.route(api.Renew, func(l *leader, c call, _ api.None) ([]byte, error) { return l.certify(c.Peer) })
+	s.route(api.NewTicket, (*leader).newTicket)
+	s.route(api.ListTickets, (*leader).listTickets)
+	s.route(api.RevokeTicket, (*leader).revokeTicket)
 }
 
 func (s *server) certify(holder mesh.Peer) ([]byte, error) {
@@ -87,7 +87,7 @@ func (l *leader) revokeTicket(c call, id string) (api.None, error) {
 		return api.None{}, api.Errorf(api.NotFound, "there is no ticket %q; `hog ticket list` shows those that there are", id)
 	case api.ParseRole(ticket.Role) == api.Master && !ticket.LastUsed.IsZero():
 		for _, master := range l.log.masters() {
-			if m := view(l, func() *member { return l.members[master.ID] }); m == nil || m.ticket == id {
+			if m := l.view(func() *member { return l.members[master.ID] }); m == nil || m.ticket == id {
 				return api.None{}, api.Errorf(api.Invalid, "%s may have come in by that ticket; `hog master remove` takes it out", master.ID)
 			}
 		}

@@ -11,17 +11,17 @@ import (
 // A client opens a lease. For each block, or batch of small ones, it asks where to send it, sends it, and waits until it is safe.
 // Then it commits the files that the blocks make up.
 func (s *server) routeWrites() {
-	route(s, api.OpenLease, (*leader).openLease)
-	route(s, api.RenewLease, func(l *leader, _ call, id api.LeaseID) (api.None, error) { return api.None{}, l.touchLease(id) })
-	route(s, api.PlaceBlock, (*leader).placeBlock)
-	route(s, api.SecureBlock, (*leader).secureBlock)
-	route(s, api.Offload, (*leader).offload)
-	route(s, api.Commit, (*leader).commit)
-	routeCommand(s, api.CloseLease, func(id api.LeaseID) state.Command { return state.Command{CloseLease: id} })
+	s.route(api.OpenLease, (*leader).openLease)
+	s.route(api.RenewLease, func(l *leader, _ call, id api.LeaseID) (api.None, error) { return api.None{}, l.touchLease(id) })
+	s.route(api.PlaceBlock, (*leader).placeBlock)
+	s.route(api.SecureBlock, (*leader).secureBlock)
+	s.route(api.Offload, (*leader).offload)
+	s.route(api.Commit, (*leader).commit)
+	s.routeCommand(api.CloseLease, func(id api.LeaseID) state.Command { return state.Command{CloseLease: id} })
 }
 
 func (l *leader) touchLease(id api.LeaseID) error {
-	return view(l, func() error {
+	return l.view(func() error {
 		err := l.state.CheckLease(id)
 		if err == nil {
 			l.renew(id)
@@ -32,7 +32,7 @@ func (l *leader) touchLease(id api.LeaseID) error {
 
 // excused turns a lack of pilots into a wait, if they have yet to report to a new leader or can be asked for.
 func (l *leader) excused(onPilots bool, err error) error {
-	if err != nil && onPilots && view(l, func() bool { return !l.settled }) {
+	if err != nil && onPilots && l.view(func() bool { return !l.settled }) {
 		return errRollCall
 	}
 	if err != nil && onPilots && l.summon() {
@@ -42,12 +42,12 @@ func (l *leader) excused(onPilots bool, err error) error {
 }
 
 func (l *leader) openLease(c call, request api.WriteRequest) (api.Lease, error) {
-	storage, err := view(l, func() settings { return l.settings }).complete(request.Storage)
+	storage, err := l.view(func() settings { return l.settings }).complete(request.Storage)
 	if err != nil {
 		return api.Lease{}, err
 	}
 	if request.Size > 0 {
-		if err := view(l, func() error { return l.places.CheckRoom(request.Size, storage.GridOnly) }); err != nil {
+		if err := l.view(func() error { return l.places.CheckRoom(request.Size, storage.GridOnly) }); err != nil {
 			return api.Lease{}, l.excused(storage.GridOnly, err)
 		}
 	}
@@ -63,7 +63,7 @@ func (l *leader) placeBlock(_ call, request api.PlaceRequest) (holder api.Node, 
 		return holder, err
 	}
 	gridOnly := request.Lease.Storage.GridOnly
-	holder = view(l, func() (holder api.Node) {
+	holder = l.view(func() (holder api.Node) {
 		holder, err = l.places.FirstHolder(request.Size, gridOnly, request.Avoid)
 		return holder
 	})
@@ -88,7 +88,7 @@ func (l *leader) awaitSafe(lease api.Lease, blocks []api.Block) error {
 	var s *securing
 	l.locked(func() { s = l.secure(blocks, storage) })
 	if err = s.wait(l.ctx); errors.Is(err, api.Pending) {
-		return view(l, func() error { return l.whyUnsafe(blocks) })
+		return l.view(func() error { return l.whyUnsafe(blocks) })
 	}
 	return err
 }
@@ -101,7 +101,7 @@ func (l *leader) commit(c call, request api.CommitRequest) (api.None, error) {
 			blocks = append(blocks, file.Blocks...)
 		}
 		err := l.awaitSafe(request.Lease, blocks)
-		if errors.Is(err, api.Lost) && view(l, func() bool { return l.mayReturn(blocks) }) {
+		if errors.Is(err, api.Lost) && l.view(func() bool { return l.mayReturn(blocks) }) {
 			err = api.Errorf(api.Pending, "waiting for the holders of new blocks to come back")
 		}
 		if err != nil && !l.state.Answered(c.RequestID) {

@@ -1,64 +1,54 @@
 package main
 
 import (
+	"context"
 	"iter"
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 )
-
-// prepareCommands gives every command its full name, and makes them all treat help and bad usage alike.
-func prepareCommands(parent string, commands []*cli.Command) {
-	for _, c := range commands {
-		c.HelpName, c.OnUsageError, c.HideHelp = parent+" "+c.Name, onUsageError, true
-		if c.Action == nil {
-			c.Action = chooseCommand
-		}
-		prepareCommands(c.HelpName, c.Subcommands)
-	}
-}
 
 // allCommands yields commands, and all that are below them.
 func allCommands(commands []*cli.Command) iter.Seq[*cli.Command] {
 	all := slices.Clone(commands)
 	for i := 0; i < len(all); i++ {
-		all = append(all, all[i].Subcommands...)
+		all = append(all, all[i].Commands...)
 	}
 	return slices.Values(all)
 }
 
-func onUsageError(c *cli.Context, err error, _ bool) error {
+func onUsageError(_ context.Context, c *cli.Command, err error, _ bool) error {
 	if typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
-		return usagef("`%s` has no flag --%s; see `%[1]s --help`%[3]s", c.Command.HelpName, typed, didYouMean(typed, flagNames(c.Command)))
+		return usagef("`%s` has no flag --%s; see `%[1]s --help`%[3]s", c.FullName(), typed, didYouMean(typed, flagNames(c)))
 	}
-	return usagef("%w; see `%s --help`", err, c.Command.HelpName)
+	return usagef("%w; see `%s --help`", err, c.FullName())
 }
 
 // chooseCommand is the action of a command that only groups others.
-func chooseCommand(c *cli.Context) error {
+func chooseCommand(_ context.Context, c *cli.Command) error {
 	if c.Args().Present() {
-		return noSuchCommand(c.App, c.Command, c.Args().First())
+		return noSuchCommand(c, c.Args().First())
 	}
-	_, rest, _ := strings.Cut(help(c.Command), "\n")
-	return usagef("`%s` needs a command\n%s", c.Command.HelpName, strings.TrimSuffix(rest, "\n"))
+	_, rest, _ := strings.Cut(help(c), "\n")
+	return usagef("`%s` needs a command\n%s", c.FullName(), strings.TrimSuffix(rest, "\n"))
 }
 
 // withArgs checks the number of arguments. A most below zero sets no limit.
 func withArgs(least, most int, action cli.ActionFunc) cli.ActionFunc {
-	return func(c *cli.Context) error {
+	return func(ctx context.Context, c *cli.Command) error {
 		switch {
 		case c.NArg() >= least && (c.NArg() <= most || most < 0):
-			return action(c)
-		case len(c.Command.Subcommands) > 0:
-			return chooseCommand(c)
+			return action(ctx, c)
+		case len(c.Commands) > 0:
+			return chooseCommand(ctx, c)
 		}
-		return usagef("usage: %s; see `%s --help`", synopsis(c.Command), c.Command.HelpName)
+		return usagef("usage: %s; see `%s --help`", synopsis(c), c.FullName())
 	}
 }
 
-// flagsFirst moves a command's flags ahead of its arguments, where the parser would take them for more arguments.
-// It turns --help and --version into the commands of those names.
+// flagsFirst puts a command line in one order: the command, its flags, and after "--" its arguments.
+// It parts -DNAME=VALUE, and turns --help and --version into the commands of those names.
 func flagsFirst(commands []*cli.Command, args []string) ([]string, error) {
 	var path, flags, operands []string
 	var command *cli.Command
@@ -68,7 +58,7 @@ func flagsFirst(commands []*cli.Command, args []string) ([]string, error) {
 		i := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(arg) })
 		switch {
 		case i >= 0 && len(operands) == 0:
-			command, commands, path = commands[i], commands[i].Subcommands, append(path, arg)
+			command, commands, path = commands[i], commands[i].Commands, append(path, arg)
 			if command.SkipFlagParsing && !slices.Equal(args, []string{"--help"}) && !slices.Equal(args, []string{"-h"}) {
 				return slices.Concat(path, args), nil
 			}

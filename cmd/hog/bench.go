@@ -1,10 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"text/tabwriter"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/bench"
 	"github.com/hog-grid/hog/cmd/hog/internal/submit"
@@ -17,7 +18,7 @@ const maxSpeedup = 10_000
 
 func benchCommand() *cli.Command {
 	f := bench.Facebook{Jobs: workload.JobCount, Storage: api.Storage{BlockSize: 64 << 20}}
-	return &cli.Command{Name: "bench", Usage: "measure the cluster", Subcommands: []*cli.Command{{
+	return &cli.Command{Name: "bench", Usage: "measure the cluster", Commands: []*cli.Command{{
 		Name: "facebook", Usage: "run the paper's 88 jobs, and report their response times",
 		Description: "It writes 200 blocks under /tmp, and removes them and its jobs at the end. Times are reported before scaling.",
 		Flags: []cli.Flag{
@@ -29,11 +30,11 @@ func benchCommand() *cli.Command {
 			boolFlag("grid-only", "keep no copy of the input and the outputs on the head node"),
 			jsonFlag(),
 		},
-		Action: withArgs(0, 0, func(c *cli.Context) error { return benchFacebook(c, f) }),
+		Action: withArgs(0, 0, func(ctx context.Context, c *cli.Command) error { return benchFacebook(ctx, c, f) }),
 	}}}
 }
 
-func benchFacebook(c *cli.Context, f bench.Facebook) error {
+func benchFacebook(ctx context.Context, c *cli.Command, f bench.Facebook) error {
 	switch inRange, err := f.Speedup >= 1 && f.Speedup <= maxSpeedup, api.CheckBlockSize(f.Storage.BlockSize); {
 	case err != nil:
 		return usageError{err}
@@ -48,7 +49,7 @@ func benchFacebook(c *cli.Context, f bench.Facebook) error {
 	}
 	f.Submitter, f.Storage.GridOnly = submit.Submitter{Leader: cluster.leader, Paths: cluster.paths()}, c.Bool("grid-only")
 	f.Say, f.Waiting = func(news string) { say("%s", news) }, sayWaiting()
-	report, err := f.Run(c.Context)
+	report, err := f.Run(ctx)
 	if err == nil {
 		err = show(c, report, func(table *tabwriter.Writer) { writeBenchReport(table, report) })
 	}

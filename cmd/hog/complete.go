@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/fs/volume"
 	"github.com/hog-grid/hog/internal/api"
@@ -30,7 +30,7 @@ var (
 
 func completionCommands() []*cli.Command {
 	script := func(shell, text string) *cli.Command {
-		return &cli.Command{Name: shell, Usage: "print the script for " + shell, Action: withArgs(0, 0, func(*cli.Context) error {
+		return &cli.Command{Name: shell, Usage: "print the script for " + shell, Action: withArgs(0, 0, func(context.Context, *cli.Command) error {
 			_, err := fmt.Print(text)
 			return err
 		})}
@@ -38,7 +38,7 @@ func completionCommands() []*cli.Command {
 	return []*cli.Command{
 		{
 			Name: "completion", Usage: "have Tab complete commands, flags, jobs and the cluster's paths",
-			Subcommands: []*cli.Command{script("bash", bashCompletion), script("zsh", zshCompletion), script("fish", fishCompletion)},
+			Commands: []*cli.Command{script("bash", bashCompletion), script("zsh", zshCompletion), script("fish", fishCompletion)},
 		},
 		{Name: "__complete", Hidden: true, SkipFlagParsing: true, Action: withArgs(1, -1, printCompletions)},
 	}
@@ -46,16 +46,15 @@ func completionCommands() []*cli.Command {
 
 // printCompletions is what the scripts call. It is given hog and the words after it, of which the last is unfinished.
 // When it prints nothing, the shell offers local files.
-func printCompletions(c *cli.Context) error {
-	var cancel context.CancelFunc
-	c.Context, cancel = context.WithTimeout(c.Context, completionPatience)
+func printCompletions(ctx context.Context, c *cli.Command) error {
+	ctx, cancel := context.WithTimeout(ctx, completionPatience)
 	defer cancel()
 	words := c.Args().Tail()
 	if len(words) == 0 {
 		return nil
 	}
 	typed := words[len(words)-1]
-	for _, word := range candidates(c, words[:len(words)-1], typed) {
+	for _, word := range candidates(ctx, c, words[:len(words)-1], typed) {
 		if strings.HasPrefix(word, typed) && !strings.Contains(word, "\n") {
 			fmt.Println(word)
 		}
@@ -63,21 +62,21 @@ func printCompletions(c *cli.Context) error {
 	return nil
 }
 
-func candidates(c *cli.Context, before []string, typed string) (words []string) {
-	command, args := findCommand(rootCommand(c.App), before)
+func candidates(ctx context.Context, c *cli.Command, before []string, typed string) (words []string) {
+	command, args := findCommand(c.Root(), before)
 	if command.Name == "help" {
-		command, args = findCommand(rootCommand(c.App), args)
+		command, args = findCommand(c.Root(), args)
 	}
 	operands := operandsOf(command, args)
-	switch name := strings.TrimPrefix(command.HelpName, "hog "); {
+	switch name := strings.TrimPrefix(command.FullName(), "hog "); {
 	case name == "fs":
-		return shellCandidates(c, args, typed)
+		return shellCandidates(ctx, args, typed)
 	case slices.Contains(args, "--"), len(args) > 0 && takesValue(command, args[len(args)-1]):
 		return nil
 	case strings.HasPrefix(typed, "-"):
 		return flagNames(command)
-	case len(args) == 0 && len(command.Subcommands) > 0:
-		for _, sub := range command.VisibleCommands() {
+	case len(args) == 0 && len(command.Commands) > 0:
+		for _, sub := range visibleCommands(command) {
 			words = append(words, sub.Name)
 		}
 	case name == "run" && operands == 0:
@@ -86,13 +85,13 @@ func candidates(c *cli.Context, before []string, typed string) (words []string) 
 		}
 	case name == "run" || name == "each" || name == "fsck":
 		if !slices.Contains(args, "--embedded") {
-			return clusterPaths(c, typed)
+			return clusterPaths(ctx, typed)
 		}
 	case operands > 0:
 	case strings.HasPrefix(name, "job ") && command.ArgsUsage != "":
-		return listed(c, api.ListJobs, func(job api.JobStatus) string { return string(job.ID) })
+		return listed(ctx, api.ListJobs, func(job api.JobStatus) string { return string(job.ID) })
 	case strings.HasPrefix(command.ArgsUsage, "KEY"):
-		return settingKeys(c)
+		return settingKeys(ctx)
 	}
 	return words
 }
@@ -107,7 +106,7 @@ func operandsOf(command *cli.Command, args []string) (count int) {
 	return count
 }
 
-func shellCandidates(c *cli.Context, args []string, typed string) []string {
+func shellCandidates(ctx context.Context, args []string, typed string) []string {
 	if len(args) == 0 {
 		return shellCommands()
 	}
@@ -117,19 +116,19 @@ func shellCandidates(c *cli.Context, args []string, typed string) []string {
 	if fromLocal && isFirst || toLocal && !isFirst {
 		return nil
 	}
-	return clusterPaths(c, typed)
+	return clusterPaths(ctx, typed)
 }
 
 // listed names each item of one of the cluster's lists. The names are only hints, so an error gives none.
-func listed[Item any](c *cli.Context, endpoint api.Endpoint[api.None, []Item], name func(Item) string) (names []string) {
-	items, _ := ask(c, endpoint, api.None{})
+func listed[Item any](ctx context.Context, endpoint api.Endpoint[api.None, []Item], name func(Item) string) (names []string) {
+	items, _ := ask(ctx, endpoint, api.None{})
 	for _, item := range items {
 		names = append(names, name(item))
 	}
 	return names
 }
 
-func clusterPaths(c *cli.Context, typed string) (paths []string) {
+func clusterPaths(ctx context.Context, typed string) (paths []string) {
 	cluster, err := connect()
 	if err != nil {
 		return nil
@@ -139,7 +138,7 @@ func clusterPaths(c *cli.Context, typed string) (paths []string) {
 	if err != nil || dir.Place != volume.Cluster {
 		return nil
 	}
-	entries, _ := dir.Children(c.Context) // as in listed
+	entries, _ := dir.Children(ctx) // as in listed
 	for _, entry := range entries {
 		name := prefix + entry.Info.Name
 		if entry.Dir {

@@ -1,27 +1,28 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/internal/api"
 )
 
 func configCommand() *cli.Command {
-	return &cli.Command{Name: "config", Usage: "show and change the cluster's settings", Subcommands: []*cli.Command{
+	return &cli.Command{Name: "config", Usage: "show and change the cluster's settings", Commands: []*cli.Command{
 		{Name: "list", Usage: "list the settings", Flags: []cli.Flag{jsonFlag()}, Action: withArgs(0, 0, listSettings)},
 		{Name: "get", Usage: "print a setting", ArgsUsage: "KEY", Action: withArgs(1, 1, printSetting)},
 		{Name: "set", Usage: "change a setting", ArgsUsage: "KEY VALUE", Action: withArgs(2, 2, changeSetting)},
 	}}
 }
 
-func listSettings(c *cli.Context) error {
-	settings, err := ask(c, api.GetSettings, api.None{})
+func listSettings(ctx context.Context, c *cli.Command) error {
+	settings, err := ask(ctx, api.GetSettings, api.None{})
 	if err != nil {
 		return err
 	}
@@ -32,35 +33,35 @@ func listSettings(c *cli.Context) error {
 	})
 }
 
-func printSetting(c *cli.Context) error {
-	settings, err := ask(c, api.GetSettings, api.None{})
+func printSetting(ctx context.Context, c *cli.Command) error {
+	settings, err := ask(ctx, api.GetSettings, api.None{})
 	if err != nil {
 		return err
 	}
 	i := slices.IndexFunc(settings, func(s api.Setting) bool { return s.Key == c.Args().First() })
 	if i < 0 {
-		return fmt.Errorf("there is no setting %q; `hog config list` shows those that there are%s", c.Args().First(), settingLike(c))
+		return fmt.Errorf("there is no setting %q; `hog config list` shows those that there are%s", c.Args().First(), settingLike(ctx, c))
 	}
 	_, err = fmt.Println(settings[i].Value)
 	return err
 }
 
-func changeSetting(c *cli.Context) error {
-	_, err := ask(c, api.SetSetting, api.Setting{Key: c.Args().Get(0), Value: c.Args().Get(1)})
+func changeSetting(ctx context.Context, c *cli.Command) error {
+	_, err := ask(ctx, api.SetSetting, api.Setting{Key: c.Args().Get(0), Value: c.Args().Get(1)})
 	if errors.Is(err, api.Invalid) || errors.Is(err, api.NotFound) {
-		return fmt.Errorf("%w%s", err, settingLike(c))
+		return fmt.Errorf("%w%s", err, settingLike(ctx, c))
 	}
 	return err
 }
 
 // settingLike suggests a key, if the command's first argument is a slip for one.
-func settingLike(c *cli.Context) string {
-	if keys := settingKeys(c); !slices.Contains(keys, c.Args().First()) {
+func settingLike(ctx context.Context, c *cli.Command) string {
+	if keys := settingKeys(ctx); !slices.Contains(keys, c.Args().First()) {
 		return didYouMean(c.Args().First(), keys)
 	}
 	return ""
 }
 
-func settingKeys(c *cli.Context) []string {
-	return listed(c, api.GetSettings, func(s api.Setting) string { return s.Key })
+func settingKeys(ctx context.Context) []string {
+	return listed(ctx, api.GetSettings, func(s api.Setting) string { return s.Key })
 }

@@ -1,12 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os/user"
 	"strings"
-
-	"github.com/urfave/cli/v2"
 
 	hogfs "github.com/hog-grid/hog/fs"
 	"github.com/hog-grid/hog/fs/volume"
@@ -45,12 +44,12 @@ func pathsAlone(plain volume.Place) volume.Resolver {
 }
 
 // ask makes one call to the cluster in HOG_HOME.
-func ask[Request, Response any](c *cli.Context, endpoint api.Endpoint[Request, Response], request Request) (response Response, err error) {
+func ask[Request, Response any](ctx context.Context, endpoint api.Endpoint[Request, Response], request Request) (response Response, err error) {
 	cluster, err := connect()
 	if err != nil {
 		return response, err
 	}
-	return client.Call(c.Context, cluster.leader, endpoint, request)
+	return cluster.leader.Call(ctx, endpoint, request)
 }
 
 // ownerName is the name of a new cluster's owner, and of that owner's directory in it.

@@ -62,7 +62,7 @@ func TestDocsCommandsParse(t *testing.T) {
 
 // This covers synopses and mentions too.
 func TestDocsNameOnlyCommandsAndFlagsThatExist(t *testing.T) {
-	root := rootCommand(newApp())
+	root := newApp()
 	eachPage(t, func(t *testing.T, _, text string) {
 		lines := typedCommands(text)
 		for _, match := range mention.FindAllStringSubmatch(text, -1) {
@@ -70,7 +70,7 @@ func TestDocsNameOnlyCommandsAndFlagsThatExist(t *testing.T) {
 		}
 		for _, line := range lines {
 			command, rest := findCommand(root, wordsOf(t, line))
-			if len(rest) > 0 && len(command.Subcommands) > 0 && command.ArgsUsage == "" {
+			if len(rest) > 0 && len(command.Commands) > 0 && command.ArgsUsage == "" {
 				assert.NotRegexp(t, commandName, rest[0], "no such command: %s", line)
 			}
 			if command.Name == "fs" && len(rest) > 0 {

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/doctor"
 	"github.com/hog-grid/hog/internal/client"
@@ -19,7 +20,7 @@ func doctorCommand() *cli.Command {
 	}
 }
 
-func runDoctor(c *cli.Context) error {
+func runDoctor(ctx context.Context, c *cli.Command) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -30,7 +31,7 @@ func runDoctor(c *cli.Context) error {
 	}
 	var findings []doctor.Finding
 	var failed int64
-	doctor.Examine(c.Context, self, home, func(f doctor.Finding) {
+	doctor.Examine(ctx, self, home, func(f doctor.Finding) {
 		if findings = append(findings, f); f.Verdict == doctor.Failed {
 			failed++
 		}
@@ -42,7 +43,7 @@ func runDoctor(c *cli.Context) error {
 			fmt.Printf("%-8s fix: %s\n", "", f.Fix)
 		}
 	}, sayWaiting())
-	if err = c.Err(); err == nil && c.Bool("json") {
+	if err = ctx.Err(); err == nil && c.Bool("json") {
 		err = printJSON(findings)
 	}
 	if err != nil || failed == 0 {

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"context"
 	"os"
 	"slices"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/submit"
 	"github.com/hog-grid/hog/mr/each"
@@ -19,16 +20,16 @@ func eachCommand() *cli.Command {
 		Description: "{in} becomes the path of a copy of the file. What the command writes at {out}, with any suffix, lands in OUTPUT\n" +
 			"under the input's name. Without {in} the file is its standard input; without {out} its standard output is kept.",
 		Flags: slices.Concat(shippingFlags(), l.flags()),
-		Action: func(c *cli.Context) error {
+		Action: func(ctx context.Context, c *cli.Command) error {
 			// The parser has dropped the dashes, but all that follows them is still at the end.
 			args, dashes := c.Args().Slice(), slices.Index(os.Args, "--")
 			paths := len(args) - (len(os.Args) - dashes - 1)
 			if dashes < 0 || paths < 2 || paths == len(args) {
 				return usagef("usage: hog each [flags] %s", eachUsage)
 			}
-			return l.run(c, writeCounters, func(s *submit.Submitter, r *submit.Request) error {
+			return l.run(ctx, c, writeCounters, func(s *submit.Submitter, r *submit.Request) error {
 				r.Output = args[paths-1]
-				return s.Each(c.Context, args[:paths-1], shippedFiles(c), args[paths:], r)
+				return s.Each(ctx, args[:paths-1], shippedFiles(c), args[paths:], r)
 			})
 		},
 	}

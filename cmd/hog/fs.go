@@ -2,13 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"text/tabwriter"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/fs/shell"
 	"github.com/hog-grid/hog/fs/volume"
@@ -24,7 +25,7 @@ func fsCommand() *cli.Command {
 	}
 }
 
-func runShell(c *cli.Context) error {
+func runShell(ctx context.Context, c *cli.Command) error {
 	var copying transfer
 	sh := shell.Shell{
 		Paths: pathsAlone(volume.Cluster), Stdin: os.Stdin, Stdout: os.Stdout,
@@ -35,7 +36,7 @@ func runShell(c *cli.Context) error {
 	} else if !errors.Is(err, client.ErrNoCluster) {
 		return err
 	}
-	err := copying.conclude(sh.Run(c.Context, c.Args().Slice()))
+	err := copying.conclude(sh.Run(ctx, c.Args().Slice()))
 	if word, known := c.Args().First(), shellCommands(); errors.As(err, new(shell.UsageError)) && !slices.Contains(known, word) {
 		err = fmt.Errorf("%w%s", err, didYouMean(word, known))
 	}
@@ -49,7 +50,7 @@ func fsckCommand() *cli.Command {
 	}
 }
 
-func checkFiles(c *cli.Context) error {
+func checkFiles(ctx context.Context, c *cli.Command) error {
 	cluster, err := connect()
 	if err != nil {
 		return err
@@ -65,7 +66,7 @@ func checkFiles(c *cli.Context) error {
 	if c.Bool("json") {
 		check = api.Check
 	}
-	health, err := client.Call(c.Context, cluster.leader, check, api.PathRequest{Path: root.Name})
+	health, err := cluster.leader.Call(ctx, check, api.PathRequest{Path: root.Name})
 	if err != nil {
 		return err
 	}
@@ -85,8 +86,8 @@ func checkFiles(c *cli.Context) error {
 }
 
 func balanceCommand() *cli.Command {
-	return &cli.Command{Name: "balance", Usage: "even out the pilots' use of their disks", Action: withArgs(0, 0, func(c *cli.Context) error {
-		_, err := ask(c, api.Balance, api.None{})
+	return &cli.Command{Name: "balance", Usage: "even out the pilots' use of their disks", Action: withArgs(0, 0, func(ctx context.Context, c *cli.Command) error {
+		_, err := ask(ctx, api.Balance, api.None{})
 		return err
 	})}
 }

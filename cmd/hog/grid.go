@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,7 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/condor"
 	"github.com/hog-grid/hog/internal/api"
@@ -19,7 +20,7 @@ import (
 func gridCommand() *cli.Command {
 	var count int
 	var target api.GridTarget
-	return &cli.Command{Name: "grid", Usage: "run pilots under HTCondor or Slurm, or over ssh", Subcommands: []*cli.Command{{
+	return &cli.Command{Name: "grid", Usage: "run pilots under HTCondor or Slurm, or over ssh", Commands: []*cli.Command{{
 		Name: "scale", Usage: "hold the pool at N pilots, or at what the work needs; other flags last until they are given again", ArgsUsage: "[N]",
 		Flags: append([]cli.Flag{
 			countFlag("min", "follow the work, with at least `N` pilots (default: 0)", 0, api.MaxPilots, &target.Min),
@@ -29,24 +30,26 @@ func gridCommand() *cli.Command {
 			&cli.StringFlag{Name: "hosts", Usage: "start a pilot over ssh for each line of `FILE` on the head node, which may change"},
 			&cli.StringFlag{Name: "dir", Usage: "keep the pilots' files under `DIR` on the access point or the hosts (default: ~/.hog-pilots)"},
 		}, pilotSpecFlags()...),
-		Action: withArgs(0, 1, func(c *cli.Context) error { return scaleGrid(c, target) }),
+		Action: withArgs(0, 1, func(ctx context.Context, c *cli.Command) error { return scaleGrid(ctx, c, target) }),
 	}, {
 		Name: "status", Usage: "count each site's pilots, and say why jobs are held or do not join",
 		Flags: []cli.Flag{batchFlag(), viaFlag(), jsonFlag()}, Action: withArgs(0, 0, showGrid),
 	}, {
 		Name: "stop", Usage: "bring grid-only data home, drain every pilot, and empty the queue",
-		Flags: []cli.Flag{batchFlag(), viaFlag()}, Action: withArgs(0, 0, func(c *cli.Context) error {
-			_, err := ask(c, api.StopGrid, accessPoint(c))
+		Flags: []cli.Flag{batchFlag(), viaFlag()}, Action: withArgs(0, 0, func(ctx context.Context, c *cli.Command) error {
+			_, err := ask(ctx, api.StopGrid, accessPoint(c))
 			return err
 		}),
 	}, {
 		Name: "submit-file", Usage: "write DIR/hog.sub for condor_submit, or DIR/hog.sbatch, with all that it needs beside it", ArgsUsage: "DIR",
-		Flags:  append([]cli.Flag{countFlag("pilots", "queue `N` pilots", 1, api.MaxPilots, &count)}, pilotSpecFlags()...),
-		Action: withArgs(1, 1, func(c *cli.Context) error { return writeSubmitDir(c, count, c.Args().First()) }),
+		Flags: append([]cli.Flag{countFlag("pilots", "queue `N` pilots", 1, api.MaxPilots, &count)}, pilotSpecFlags()...),
+		Action: withArgs(1, 1, func(ctx context.Context, c *cli.Command) error {
+			return writeSubmitDir(ctx, c, count, c.Args().First())
+		}),
 	}}}
 }
 
-func scaleGrid(c *cli.Context, target api.GridTarget) (err error) {
+func scaleGrid(ctx context.Context, c *cli.Command, target api.GridTarget) (err error) {
 	switch follows := c.IsSet("min") || c.IsSet("max") || c.IsSet("linger"); {
 	case c.Args().Present() && !follows:
 		if target.Max, err = strconv.Atoi(c.Args().First()); err != nil || target.Max < 0 || target.Max > api.MaxPilots {
@@ -60,14 +63,14 @@ func scaleGrid(c *cli.Context, target api.GridTarget) (err error) {
 	case target.Min > target.Max || target.Linger < 0:
 		return usagef("--min cannot be above --max, nor --linger below zero")
 	}
-	old, err := ask(c, api.GetGridTarget, api.None{})
+	old, err := ask(ctx, api.GetGridTarget, api.None{})
 	if err != nil {
 		return err
 	}
 	if target.Pilots, err = readPilotSpec(c, old.Pilots); err != nil {
 		return err
 	}
-	if _, err = ask(c, api.ScaleGrid, target); err == nil {
+	if _, err = ask(ctx, api.ScaleGrid, target); err == nil {
 		say("the master is holding the pool at %s; `hog grid status` shows how that goes", describeTarget(target))
 	}
 	return err
@@ -83,8 +86,8 @@ func describeTarget(target api.GridTarget) string {
 	return plural(int64(target.Max), "pilot")
 }
 
-func showGrid(c *cli.Context) error {
-	status, err := ask(c, api.GetGrid, accessPoint(c))
+func showGrid(ctx context.Context, c *cli.Command) error {
+	status, err := ask(ctx, api.GetGrid, accessPoint(c))
 	if err != nil {
 		return err
 	}
@@ -138,7 +141,7 @@ func writeProblems(table *tabwriter.Writer, problems []api.GridProblem) {
 	}
 }
 
-func writeSubmitDir(c *cli.Context, count int, dir string) error {
+func writeSubmitDir(ctx context.Context, c *cli.Command, count int, dir string) error {
 	if accessPoint(c).System == api.SSH {
 		return usagef("there is no submit file for ssh; `hog grid scale --hosts FILE` starts pilots that way")
 	}
@@ -154,7 +157,7 @@ func writeSubmitDir(c *cli.Context, count int, dir string) error {
 	if err != nil {
 		return err
 	}
-	ticket, err := newTicket(c, api.TicketRequest{Role: api.Pilot})
+	ticket, err := newTicket(ctx, api.TicketRequest{Role: api.Pilot})
 	if err != nil {
 		return err
 	}

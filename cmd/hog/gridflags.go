@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/internal/api"
 	"github.com/hog-grid/hog/internal/batch"
@@ -23,7 +23,7 @@ func viaFlag() cli.Flag {
 	return &cli.StringFlag{Name: "via", Usage: "have the master run the batch system's commands through `COMMAND`, such as 'ssh HOST'"}
 }
 
-func accessPoint(c *cli.Context) api.AccessPoint {
+func accessPoint(c *cli.Command) api.AccessPoint {
 	return api.AccessPoint{System: api.BatchSystem(c.String("batch")), Via: c.String("via")}
 }
 
@@ -35,7 +35,7 @@ func pilotSpecFlags() []cli.Flag {
 		sizeFlag("memory", "ask for `SIZE` of memory a pilot (default: 2GiB; over ssh, half)", new(int64)),
 		sizeFlag("disk", "use `SIZE` of disk a pilot (default: 4GiB under HTCondor, else what is free)", new(int64)),
 		&cli.StringFlag{Name: "project", Usage: "charge the project or the account `NAME`"},
-		&cli.StringSliceFlag{Name: "line", Usage: "add `TEXT` to the submit file, or as an #SBATCH line; may be repeated", KeepSpace: true},
+		&cli.StringSliceFlag{Name: "line", Usage: "add `TEXT` to the submit file, or as an #SBATCH line; may be repeated"},
 		&cli.StringSliceFlag{Name: "site", Usage: "HTCondor: run only at the site `NAME`; may be repeated"},
 		&cli.StringSliceFlag{Name: "avoid-site", Usage: "HTCondor: never run at the site `NAME`; may be repeated"},
 		&cli.StringFlag{Name: "image", Usage: "HTCondor: run in the container `IMAGE`"},
@@ -49,13 +49,13 @@ func pilotSpecFlags() []cli.Flag {
 }
 
 // readPilotSpec changes a spec by the flags that are given. One for another batch system starts afresh.
-func readPilotSpec(c *cli.Context, spec api.PilotSpec) (_ api.PilotSpec, err error) {
+func readPilotSpec(c *cli.Command, spec api.PilotSpec) (_ api.PilotSpec, err error) {
 	system := cmp.Or(accessPoint(c).System, spec.System, api.Condor)
 	if c.IsSet("hosts") && !c.IsSet("batch") {
 		system = api.SSH
 	}
 	if system != spec.System {
-		spec = api.PilotSpec{AccessPoint: api.AccessPoint{System: system}}
+		spec = api.PilotSpec{System: system}
 	}
 	for name, into := range map[string]*string{
 		"via": &spec.Via, "dir": &spec.Dir, "hosts": &spec.HostsFile, "binary": &spec.Binary, "arch": &spec.Arch,

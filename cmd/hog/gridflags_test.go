@@ -1,20 +1,21 @@
 package main
 
 import (
+	"context"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/internal/api"
 )
 
 func TestCoresWithALeadingZeroAreDecimal(t *testing.T) {
 	var spec api.PilotSpec
-	app := &cli.App{Flags: pilotSpecFlags(), Action: func(c *cli.Context) (err error) {
+	app := &cli.Command{Flags: pilotSpecFlags(), Action: func(ctx context.Context, c *cli.Command) (err error) {
 		spec, err = readPilotSpec(c, spec)
 		return err
 	}}
-	require.NoError(t, app.Run([]string{"hog", "--cores", "016"}))
+	require.NoError(t, app.Run(t.Context(), []string{"hog", "--cores", "016"}))
 	require.Equal(t, 16, spec.Cores)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/zip"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 )
 
 // hadoopVersion is the release whose behaviour hog has. Tools choose their options by it.
@@ -67,18 +68,18 @@ func isStreamingJar(path string) bool {
 }
 
 func hadoopCommand() *cli.Command {
-	return &cli.Command{Name: "hadoop", Usage: "stand in for Hadoop's commands", Subcommands: []*cli.Command{
+	return &cli.Command{Name: "hadoop", Usage: "stand in for Hadoop's commands", Commands: []*cli.Command{
 		{Name: "link", Usage: "make links to hog named " + strings.Join(hadoopNames, ", "), ArgsUsage: "DIR", Action: withArgs(1, 1, makeHadoopLinks)},
-		{Name: "version", Usage: "print the release of Hadoop whose behaviour hog has", Action: withArgs(0, 0, func(c *cli.Context) error {
+		{Name: "version", Usage: "print the release of Hadoop whose behaviour hog has", Action: withArgs(0, 0, func(ctx context.Context, c *cli.Command) error {
 			if _, err := fmt.Println("Hadoop", hadoopVersion); err != nil {
 				return err
 			}
-			return printVersion(c)
+			return printVersion(ctx, c)
 		})},
 	}}
 }
 
-func makeHadoopLinks(c *cli.Context) error {
+func makeHadoopLinks(_ context.Context, c *cli.Command) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err

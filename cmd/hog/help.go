@@ -2,12 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 )
 
 // findCommand follows names down from root for as long as they are commands, and returns the rest.
@@ -18,9 +19,9 @@ func findCommand(root *cli.Command, names []string) (_ *cli.Command, rest []stri
 	return root, names
 }
 
-// rootCommand is the app as a command like any other.
-func rootCommand(app *cli.App) *cli.Command {
-	return &cli.Command{Name: app.Name, HelpName: app.Name, Usage: app.Usage, Subcommands: app.Commands}
+// visibleCommands has `help` too, which the parser's own list leaves out.
+func visibleCommands(parent *cli.Command) []*cli.Command {
+	return slices.DeleteFunc(slices.Clone(parent.Commands), func(c *cli.Command) bool { return c.Hidden })
 }
 
 func helpCommand() *cli.Command {
@@ -30,10 +31,10 @@ func helpCommand() *cli.Command {
 	}
 }
 
-func printHelp(c *cli.Context) error {
-	command, rest := findCommand(rootCommand(c.App), c.Args().Slice())
-	if len(rest) > 0 && len(command.Subcommands) > 0 {
-		return noSuchCommand(c.App, command, rest[0])
+func printHelp(_ context.Context, c *cli.Command) error {
+	command, rest := findCommand(c.Root(), c.Args().Slice())
+	if len(rest) > 0 && len(command.Commands) > 0 {
+		return noSuchCommand(command, rest[0])
 	}
 	_, err := fmt.Print(help(command))
 	return err
@@ -41,11 +42,11 @@ func printHelp(c *cli.Context) error {
 
 // synopsis is how a command is typed.
 func synopsis(command *cli.Command) string {
-	words := []string{command.HelpName}
+	words := []string{command.FullName()}
 	if len(command.VisibleFlags()) > 0 {
 		words = append(words, "[flags]")
 	}
-	if len(command.Flags) == 0 && len(command.Subcommands) > 0 {
+	if len(command.Flags) == 0 && len(command.Commands) > 0 {
 		words = append(words, "COMMAND")
 	}
 	return strings.TrimSpace(strings.Join(append(words, command.ArgsUsage), " "))
@@ -53,7 +54,7 @@ func synopsis(command *cli.Command) string {
 
 func help(command *cli.Command) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s\n", command.HelpName, command.Usage)
+	fmt.Fprintf(&text, "%s: %s\n", command.FullName(), command.Usage)
 	section := func(title string, lines []string) {
 		if len(lines) > 0 {
 			table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
@@ -66,7 +67,7 @@ func help(command *cli.Command) string {
 		fmt.Fprintf(&text, "\n%s\n", strings.TrimSpace(command.Description))
 	}
 	commands, titles := map[string][]string{}, []string{}
-	for _, sub := range command.VisibleCommands() {
+	for _, sub := range visibleCommands(command) {
 		title := cmp.Or(sub.Category, "Commands")
 		if commands[title] = append(commands[title], sub.Name+"\t"+sub.Usage); !slices.Contains(titles, title) {
 			titles = append(titles, title)
@@ -80,12 +81,12 @@ func help(command *cli.Command) string {
 		flags = append(flags, flagHelp(flag))
 	}
 	section("Flags", flags)
-	for _, example := range examples[command.HelpName] {
+	for _, example := range examples[command.FullName()] {
 		shown = append(shown, strings.Replace(example, " # ", "\t# ", 1))
 	}
 	section("Examples", shown)
 	if len(titles) > 0 {
-		fmt.Fprintf(&text, "\n`%s COMMAND --help` says more.\n", command.HelpName)
+		fmt.Fprintf(&text, "\n`%s COMMAND --help` says more.\n", command.FullName())
 	}
 	return text.String()
 }

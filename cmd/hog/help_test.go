@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -8,16 +9,31 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/fs/shell"
 	"github.com/hog-grid/hog/mr/streaming"
 )
 
+// linkedApp returns an app that has been run, since only then does a command know its parent.
+func linkedApp(t *testing.T) *cli.Command {
+	app := newApp()
+	require.ErrorAs(t, runApp(t.Context(), app, []string{"hog"}), new(usageError))
+	return app
+}
+
+func TestFlagsAreNotHandedDown(t *testing.T) {
+	for command := range allCommands(newApp().Commands) {
+		for _, flag := range command.Flags {
+			assert.True(t, len(command.Commands) == 0 || flag.(cli.LocalFlag).IsLocal(), "--%s of %s", flag.Names()[0], command.Name)
+		}
+	}
+}
+
 func TestEveryCommandHasAnExample(t *testing.T) {
-	for command := range allCommands([]*cli.Command{rootCommand(newApp())}) {
+	for command := range allCommands([]*cli.Command{linkedApp(t)}) {
 		if !command.Hidden {
-			assert.Contains(t, help(command), "\nExamples:\n  "+command.HelpName, "add one to examples.go")
+			assert.Contains(t, help(command), "\nExamples:\n  "+command.FullName(), "add one to examples.go")
 		}
 	}
 }
@@ -34,9 +50,9 @@ func wordsOf(t *testing.T, line string) []string {
 }
 
 // checkOperands holds a command's arguments against its synopsis, or has its own parser read them.
-func checkOperands(t *testing.T, c *cli.Context) {
+func checkOperands(t *testing.T, c *cli.Command) {
 	args := c.Args().Slice()
-	switch c.Command.Name {
+	switch c.Name {
 	case "streaming":
 		_, err := streaming.Parse(args)
 		assert.NoError(t, err)
@@ -47,13 +63,13 @@ func checkOperands(t *testing.T, c *cli.Context) {
 		sh := shell.Shell{Complain: func(string) {}}
 		assert.ErrorIs(t, sh.Run(t.Context(), args), shell.ErrSomeFailed)
 	default:
-		named := strings.Fields(c.Command.ArgsUsage)
+		named := strings.Fields(c.ArgsUsage)
 		most := len(named)
-		if strings.Contains(c.Command.ArgsUsage, "...") {
+		if strings.Contains(c.ArgsUsage, "...") {
 			most = len(args)
 		}
 		least := len(slices.DeleteFunc(named, func(name string) bool { return strings.ContainsAny(name, "[]{") || name == "--" }))
-		assert.True(t, least <= len(args) && len(args) <= most, "%q for %s", args, synopsis(c.Command))
+		assert.True(t, least <= len(args) && len(args) <= most, "%q for %s", args, synopsis(c))
 	}
 }
 
@@ -61,8 +77,8 @@ func checkOperands(t *testing.T, c *cli.Context) {
 func parse(t *testing.T, line string) (reached string) {
 	app := newApp()
 	for command := range allCommands(app.Commands) {
-		command.Action = func(c *cli.Context) error {
-			reached = c.Command.HelpName
+		command.Action = func(ctx context.Context, c *cli.Command) error {
+			reached = c.FullName()
 			checkOperands(t, c)
 			return nil
 		}

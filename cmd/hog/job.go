@@ -1,13 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/local"
 	"github.com/hog-grid/hog/cmd/hog/internal/submit"
@@ -17,7 +18,7 @@ import (
 
 func jobCommand() *cli.Command {
 	var l launch
-	return &cli.Command{Name: "job", Usage: "list, watch, kill and resume jobs", Subcommands: []*cli.Command{
+	return &cli.Command{Name: "job", Usage: "list, watch, kill and resume jobs", Commands: []*cli.Command{
 		{Name: "list", Usage: "list the jobs", Flags: []cli.Flag{jsonFlag()}, Action: withArgs(0, 0, listJobs)},
 		{Name: "status", Usage: "describe a job", ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag()}, Action: withArgs(1, 1, describeJob)},
 		{Name: "wait", Usage: "wait for a job, and exit as it did", ArgsUsage: "ID", Action: withArgs(1, 1, waitForJob)},
@@ -31,8 +32,8 @@ func jobCommand() *cli.Command {
 	}}
 }
 
-func listJobs(c *cli.Context) error {
-	list, err := ask(c, api.ListJobs, api.None{})
+func listJobs(ctx context.Context, c *cli.Command) error {
+	list, err := ask(ctx, api.ListJobs, api.None{})
 	kept, _ := keptHere() // ask has met the same error
 	if list = append(list, kept.List()...); err != nil && (len(list) == 0 || !errors.Is(err, client.ErrNoCluster)) {
 		return err
@@ -46,11 +47,11 @@ func listJobs(c *cli.Context) error {
 	})
 }
 
-func jobID(c *cli.Context) api.JobID { return api.JobID(c.Args().First()) }
+func jobID(c *cli.Command) api.JobID { return api.JobID(c.Args().First()) }
 
-func jobStatus(c *cli.Context) (api.JobStatus, error) {
+func jobStatus(ctx context.Context, c *cli.Command) (api.JobStatus, error) {
 	if !local.IsEmbedded(jobID(c)) {
-		return ask(c, api.GetJob, api.JobRequest{ID: jobID(c)})
+		return ask(ctx, api.GetJob, api.JobRequest{ID: jobID(c)})
 	}
 	kept, err := keptHere()
 	if err != nil {
@@ -62,8 +63,8 @@ func jobStatus(c *cli.Context) (api.JobStatus, error) {
 // inCell keeps text of several lines in the second column of a table.
 var inCell = strings.NewReplacer("\n", "\n\t", "\t", " ")
 
-func describeJob(c *cli.Context) error {
-	job, err := jobStatus(c)
+func describeJob(ctx context.Context, c *cli.Command) error {
+	job, err := jobStatus(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -93,23 +94,23 @@ func uncopiedAdvice(job api.JobStatus) []string {
 	return []string{fmt.Sprintf("the output has yet to be copied to %s; if the job's own command has ended, `hog fs -get` fetches it from %s", job.Output, job.Uncopied)}
 }
 
-func watchJob(c *cli.Context) (api.JobStatus, error) {
+func watchJob(ctx context.Context, c *cli.Command) (api.JobStatus, error) {
 	if local.IsEmbedded(jobID(c)) {
 		kept, err := keptHere()
 		if err != nil {
 			return api.JobStatus{}, err
 		}
-		return kept.Watch(c.Context, jobID(c), showProgress())
+		return kept.Watch(ctx, jobID(c), showProgress())
 	}
 	cluster, err := connect()
 	if err != nil {
 		return api.JobStatus{}, err
 	}
-	return submit.Watch(c.Context, cluster.leader, jobID(c), showProgress())
+	return submit.Watch(ctx, cluster.leader, jobID(c), showProgress())
 }
 
-func waitForJob(c *cli.Context) error {
-	status, err := watchJob(c)
+func waitForJob(ctx context.Context, c *cli.Command) error {
+	status, err := watchJob(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -117,29 +118,29 @@ func waitForJob(c *cli.Context) error {
 	return withResumeAdvice(status, conclude(status, writeCounters))
 }
 
-func killJob(c *cli.Context) error {
+func killJob(ctx context.Context, c *cli.Command) error {
 	if !local.IsEmbedded(jobID(c)) {
-		_, err := ask(c, api.KillJob, jobID(c))
+		_, err := ask(ctx, api.KillJob, jobID(c))
 		return err
 	}
 	kept, err := keptHere()
 	if err != nil {
 		return err
 	}
-	return kept.Kill(c.Context, jobID(c))
+	return kept.Kill(ctx, jobID(c))
 }
 
-func removeJob(c *cli.Context) error {
+func removeJob(ctx context.Context, c *cli.Command) error {
 	if !local.IsEmbedded(jobID(c)) {
 		v, err := clusterVenue()
 		if err != nil {
 			return err
 		}
-		return v.Remove(c.Context, jobID(c))
+		return v.Remove(ctx, jobID(c))
 	}
 	kept, err := keptHere()
 	if err != nil {
 		return err
 	}
-	return kept.Remove(c.Context, jobID(c))
+	return kept.Remove(ctx, jobID(c))
 }

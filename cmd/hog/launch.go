@@ -2,11 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/local"
 	"github.com/hog-grid/hog/cmd/hog/internal/submit"
@@ -42,7 +43,7 @@ func (l *launch) resumeFlags() []cli.Flag {
 
 func (l *launch) flags() []cli.Flag {
 	return append(l.resumeFlags(),
-		&cli.StringSliceFlag{Name: "env", Usage: "give tasks the variable `NAME[=VALUE]`; without a value, yours", KeepSpace: true},
+		&cli.StringSliceFlag{Name: "env", Usage: "give tasks the variable `NAME[=VALUE]`; without a value, yours"},
 		countFlag("replication", "keep `N` grid replicas of the output", 1, api.MaxReplication, &l.spec.Storage.Replication),
 		sizeFlag("block-size", "cut the output into blocks of `SIZE`", &l.spec.Storage.BlockSize),
 		boolFlag("grid-only", "keep no copy of the output on the head node"),
@@ -58,12 +59,12 @@ func recordLinesFlag(l *launch) cli.Flag {
 
 func shippingFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "file", Usage: "put `PATH[#NAME]`, a file or a directory, in each task's directory", KeepSpace: true},
-		&cli.StringSliceFlag{Name: "archive", Usage: "unpack the tar or zip file `PATH[#NAME]` there", KeepSpace: true},
+		&cli.StringSliceFlag{Name: "file", Usage: "put `PATH[#NAME]`, a file or a directory, in each task's directory"},
+		&cli.StringSliceFlag{Name: "archive", Usage: "unpack the tar or zip file `PATH[#NAME]` there"},
 	}
 }
 
-func shippedFiles(c *cli.Context) (shipped []streaming.Shipped) {
+func shippedFiles(c *cli.Command) (shipped []streaming.Shipped) {
 	for _, flag := range []string{"file", "archive"} {
 		for _, path := range c.StringSlice(flag) {
 			shipped = append(shipped, streaming.Shipped{Path: path, Archive: flag == "archive"})
@@ -73,7 +74,7 @@ func shippedFiles(c *cli.Context) (shipped []streaming.Shipped) {
 }
 
 // taskEnvironment returns the variables that the user passes on. An embedded task also has the user's own PATH.
-func taskEnvironment(c *cli.Context, embedded bool) (env []string, _ error) {
+func taskEnvironment(c *cli.Command, embedded bool) (env []string, _ error) {
 	if path := os.Getenv("PATH"); embedded && path != "" {
 		env = append(env, "PATH="+path)
 	}
@@ -96,7 +97,7 @@ func taskEnvironment(c *cli.Context, embedded bool) (env []string, _ error) {
 }
 
 // run finds the cluster, has complete fill in the request, and sees the job through.
-func (l *launch) run(c *cli.Context, counters counterWriter, complete func(*submit.Submitter, *submit.Request) error) (err error) {
+func (l *launch) run(ctx context.Context, c *cli.Command, counters counterWriter, complete func(*submit.Submitter, *submit.Request) error) (err error) {
 	outliveTerminal()
 	v, err := l.findVenue(c)
 	if err != nil {
@@ -115,20 +116,20 @@ func (l *launch) run(c *cli.Context, counters counterWriter, complete func(*subm
 	for _, warning := range request.Warnings {
 		say("hog: %s", warning)
 	}
-	if err := v.checkNeed(c.Context, request.Spec.Need); err != nil {
+	if err := v.checkNeed(ctx, request.Spec.Need); err != nil {
 		return err
 	}
 	var copying transfer
 	v.Progress = copying.show
-	job, err := v.Submit(c.Context, request)
+	job, err := v.Submit(ctx, request)
 	if copying.conclude(err) != nil {
 		return err
 	}
-	return v.seeThrough(c, job, counters)
+	return v.seeThrough(ctx, c, job, counters)
 }
 
 // resume does as run does, for a job that has failed or been killed.
-func (l *launch) resume(c *cli.Context) (err error) {
+func (l *launch) resume(ctx context.Context, c *cli.Command) (err error) {
 	outliveTerminal()
 	var v *venue
 	if local.IsEmbedded(jobID(c)) {
@@ -142,16 +143,16 @@ func (l *launch) resume(c *cli.Context) (err error) {
 	defer func() { err = cmp.Or(err, v.close()) }()
 	var copying transfer
 	v.Progress = copying.show
-	job, err := v.Resume(c.Context, jobID(c), c.Bool("detach"), func(spec *api.JobSpec) error {
+	job, err := v.Resume(ctx, jobID(c), c.Bool("detach"), func(spec *api.JobSpec) error {
 		was, now := spec.Need, l.spec.Need
 		spec.Need = api.Need{Cores: cmp.Or(now.Cores, was.Cores), Memory: cmp.Or(now.Memory, was.Memory), Disk: cmp.Or(now.Disk, was.Disk), Time: cmp.Or(now.Time, was.Time)}
 		if c.IsSet("max-failed") {
 			spec.MaxFailed = l.spec.MaxFailed
 		}
-		return v.checkNeed(c.Context, spec.Need)
+		return v.checkNeed(ctx, spec.Need)
 	})
 	if copying.conclude(err) != nil {
 		return err
 	}
-	return v.seeThrough(c, job, writeCounters)
+	return v.seeThrough(ctx, c, job, writeCounters)
 }

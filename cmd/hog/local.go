@@ -1,9 +1,10 @@
 package main
 
 import (
+	"context"
 	"strconv"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/local"
 	"github.com/hog-grid/hog/internal/client"
@@ -12,7 +13,7 @@ import (
 func localCommand() *cli.Command {
 	var shape local.Shape
 	var pilots int
-	return &cli.Command{Name: "local", Usage: "run a cluster on this machine", Subcommands: []*cli.Command{
+	return &cli.Command{Name: "local", Usage: "run a cluster on this machine", Commands: []*cli.Command{
 		{
 			Name: "up", Usage: "start the cluster, and wait until all of it is live",
 			Flags: []cli.Flag{
@@ -22,37 +23,37 @@ func localCommand() *cli.Command {
 				sizeFlag("memory", "give each pilot `SIZE` of memory (default: 2GiB)", &shape.Memory),
 				sizeFlag("disk", "give each pilot `SIZE` of disk (default: what is free)", &shape.Disk),
 			},
-			Action: onLocal(0, func(c *cli.Context, cluster local.Cluster) error {
+			Action: onLocal(0, func(ctx context.Context, c *cli.Command, cluster local.Cluster) error {
 				if c.IsSet("pilots") {
 					shape.Pilots = &pilots
 				}
-				return sayShape(cluster.Up(c.Context, shape))
+				return sayShape(cluster.Up(ctx, shape))
 			}),
 		},
-		{Name: "add", Usage: "start more pilots", ArgsUsage: "N", Action: onLocal(1, func(c *cli.Context, cluster local.Cluster) error {
+		{Name: "add", Usage: "start more pilots", ArgsUsage: "N", Action: onLocal(1, func(ctx context.Context, c *cli.Command, cluster local.Cluster) error {
 			count, err := strconv.Atoi(c.Args().First())
 			if err != nil || count < 1 {
 				return usagef("%q is not a number of pilots", c.Args().First())
 			}
-			return sayShape(cluster.Add(c.Context, count))
+			return sayShape(cluster.Add(ctx, count))
 		})},
-		{Name: "down", Usage: "stop the cluster, and keep its data", Action: onLocal(0, func(c *cli.Context, cluster local.Cluster) error {
-			return cluster.Down(c.Context)
+		{Name: "down", Usage: "stop the cluster, and keep its data", Action: onLocal(0, func(ctx context.Context, c *cli.Command, cluster local.Cluster) error {
+			return cluster.Down(ctx)
 		})},
-		{Name: "destroy", Usage: "stop the cluster, and remove its data", Action: onLocal(0, func(c *cli.Context, cluster local.Cluster) error {
-			return cluster.Destroy(c.Context)
+		{Name: "destroy", Usage: "stop the cluster, and remove its data", Action: onLocal(0, func(ctx context.Context, c *cli.Command, cluster local.Cluster) error {
+			return cluster.Destroy(ctx)
 		})},
 	}}
 }
 
-func onLocal(args int, action func(*cli.Context, local.Cluster) error) cli.ActionFunc {
-	return withArgs(args, args, func(c *cli.Context) error {
+func onLocal(args int, action func(context.Context, *cli.Command, local.Cluster) error) cli.ActionFunc {
+	return withArgs(args, args, func(ctx context.Context, c *cli.Command) error {
 		home, err := client.DefaultHome()
 		if err != nil {
 			return err
 		}
 		defer sayIfSlow("waiting for the local cluster's processes; their logs are under " + home)()
-		return action(c, local.Cluster{Home: home, Owner: ownerName()})
+		return action(ctx, c, local.Cluster{Home: home, Owner: ownerName()})
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/local"
 	"github.com/hog-grid/hog/internal/api"
@@ -31,7 +31,7 @@ type loggedAttempt struct {
 	Error string `json:"error,omitempty"`
 }
 
-func printLogs(c *cli.Context) error {
+func printLogs(ctx context.Context, c *cli.Command) error {
 	wanted, err := attemptFilter(c)
 	if err != nil {
 		return err
@@ -43,7 +43,7 @@ func printLogs(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	all, err := allAttempts(c.Context, cluster.leader, jobID(c))
+	all, err := allAttempts(ctx, cluster.leader, jobID(c))
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func printLogs(c *cli.Context) error {
 	kept := slices.DeleteFunc(slices.Clone(matching), func(a api.Attempt) bool { return a.Log == 0 || !a.Printed && a.State != api.AttemptFailed })
 	logged := []loggedAttempt{}
 	for batch := range slices.Chunk(kept, api.MaxLogs) {
-		logs, err := client.Call(c.Context, cluster.leader, api.GetLogs, api.LogsRequest{Job: all.Job.ID, Attempts: batch})
+		logs, err := cluster.leader.Call(ctx, api.GetLogs, api.LogsRequest{Job: all.Job.ID, Attempts: batch})
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func printLogs(c *cli.Context) error {
 
 var taskKinds = []string{string(api.MapTask), string(api.ReduceTask), string(api.CountTask), string(api.SampleTask), string(api.PublishTask)}
 
-func attemptFilter(c *cli.Context) (func(api.Attempt) bool, error) {
+func attemptFilter(c *cli.Command) (func(api.Attempt) bool, error) {
 	kind, index := api.TaskKind(c.Args().Get(1)), -1
 	if c.NArg() > 1 && !slices.Contains(taskKinds, string(kind)) {
 		return nil, usagef("%q is no kind of task; name one as in `hog job logs %s map 3`%s", kind, c.Args().First(), didYouMean(string(kind), taskKinds))
@@ -90,7 +90,7 @@ func attemptFilter(c *cli.Context) (func(api.Attempt) bool, error) {
 // allAttempts returns the last page of a job's attempts, with those of every page in it.
 func allAttempts(ctx context.Context, leader *client.Client, id api.JobID) (all api.Attempts, _ error) {
 	for all.More = true; all.More; {
-		page, err := client.Call(ctx, leader, api.GetAttempts, api.AttemptsRequest{Job: id, Since: all.Next})
+		page, err := leader.Call(ctx, api.GetAttempts, api.AttemptsRequest{Job: id, Since: all.Next})
 		if err != nil {
 			return all, err
 		}

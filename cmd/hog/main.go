@@ -12,7 +12,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/submit"
 	"github.com/hog-grid/hog/fs/shell"
@@ -41,7 +41,7 @@ func main() {
 	os.Exit(report(err))
 }
 
-func runApp(ctx context.Context, app *cli.App, argv []string) error {
+func runApp(ctx context.Context, app *cli.Command, argv []string) error {
 	args, err := hogArgs(argv)
 	if err == nil {
 		args, err = flagsFirst(app.Commands, args)
@@ -49,11 +49,11 @@ func runApp(ctx context.Context, app *cli.App, argv []string) error {
 	if err != nil {
 		return err
 	}
-	return app.RunContext(ctx, append([]string{app.Name}, args...))
+	return app.Run(ctx, append([]string{app.Name}, args...))
 }
 
-func newApp() *cli.App {
-	app := &cli.App{
+func newApp() *cli.Command {
+	app := &cli.Command{
 		Name:  "hog",
 		Usage: "MapReduce and a replicated file system on borrowed grid slots",
 		Commands: slices.Concat(
@@ -64,14 +64,18 @@ func newApp() *cli.App {
 				localCommand(), initCommand(), masterCommand(), gridCommand(), pilotCommand(), configCommand(), ticketCommand(), loginCommand()),
 			inCategory("Other", append(completionCommands(), hadoopCommand(), benchCommand(), versionCommand(), helpCommand())...),
 		),
-		HideHelp:                  true,
-		Action:                    chooseCommand,
-		OnUsageError:              onUsageError,
-		ExitErrHandler:            func(*cli.Context, error) {},
-		DisableSliceFlagSeparator: true,
+		OnUsageError:   onUsageError,
+		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
-	app.Setup() // first, since it would add to the full names
-	prepareCommands(app.Name, app.Commands)
+	for command := range allCommands([]*cli.Command{app}) {
+		command.HideHelp, command.DisableSliceFlagSeparator = true, true
+		if command.Action == nil {
+			command.Action = chooseCommand
+		}
+		if len(command.Commands) > 0 {
+			keepLocal(command.Flags)
+		}
+	}
 	return app
 }
 

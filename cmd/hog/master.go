@@ -2,13 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/daemon"
 	"github.com/hog-grid/hog/internal/api"
@@ -18,7 +19,7 @@ import (
 )
 
 // setupCommand is a command that makes a master's directory.
-func setupCommand(name, usage, argsUsage string, args int, action func(*cli.Context, master.Setup) error, flags ...cli.Flag) *cli.Command {
+func setupCommand(name, usage, argsUsage string, args int, action func(context.Context, *cli.Command, master.Setup) error, flags ...cli.Flag) *cli.Command {
 	var setup master.Setup
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: argsUsage,
@@ -28,7 +29,7 @@ func setupCommand(name, usage, argsUsage string, args int, action func(*cli.Cont
 			&cli.StringFlag{Name: "data-dir", Usage: "keep the log and the home copies in `DIR` (default: under HOG_HOME)", Destination: &setup.DataDir},
 			sizeFlag("home-size", "let the home copies take at most `SIZE` (default: what the disk has)", &setup.HomeSize),
 		),
-		Action: withArgs(args, args, func(c *cli.Context) (err error) {
+		Action: withArgs(args, args, func(ctx context.Context, c *cli.Command) (err error) {
 			if setup.Advertise == "" {
 				return usagef("--advertise HOST[:PORT] is needed: the address at which pilots reach this machine")
 			}
@@ -40,13 +41,13 @@ func setupCommand(name, usage, argsUsage string, args int, action func(*cli.Cont
 			if setup.Home, err = client.DefaultHome(); err != nil {
 				return err
 			}
-			return action(c, setup)
+			return action(ctx, c, setup)
 		}),
 	}
 }
 
 func initCommand() *cli.Command {
-	return setupCommand("init", "make a cluster with this machine as its head node", "", 0, func(_ *cli.Context, setup master.Setup) error {
+	return setupCommand("init", "make a cluster with this machine as its head node", "", 0, func(_ context.Context, _ *cli.Command, setup master.Setup) error {
 		err := setup.Init(ownerName())
 		if err == nil {
 			say("made a cluster in %s; start it with `hog master --detach`", setup.Home)
@@ -59,27 +60,27 @@ func masterCommand() *cli.Command {
 	detach := func() cli.Flag { return boolFlag("detach", "run in the background, and return once it is up") }
 	return &cli.Command{
 		Name: "master", Usage: "run this machine's master", Flags: []cli.Flag{detach()}, Action: withArgs(0, 0, runMaster),
-		Subcommands: []*cli.Command{
+		Commands: []*cli.Command{
 			{Name: "stop", Usage: "stop this machine's master", Action: withArgs(0, 0, stopMaster)},
-			setupCommand("join", "run a further master on this machine", "TICKET", 1, func(c *cli.Context, setup master.Setup) error {
-				if err := setup.Join(c.Context, c.Args().First()); err != nil {
+			setupCommand("join", "run a further master on this machine", "TICKET", 1, func(ctx context.Context, c *cli.Command, setup master.Setup) error {
+				if err := setup.Join(ctx, c.Args().First()); err != nil {
 					return err
 				}
-				return runMaster(c)
+				return runMaster(ctx, c)
 			}, detach()),
-			{Name: "remove", Usage: "take a master out of the cluster", ArgsUsage: "ID", Action: withArgs(1, 1, func(c *cli.Context) error {
-				_, err := ask(c, api.RemoveMaster, api.NodeID(c.Args().First()))
+			{Name: "remove", Usage: "take a master out of the cluster", ArgsUsage: "ID", Action: withArgs(1, 1, func(ctx context.Context, c *cli.Command) error {
+				_, err := ask(ctx, api.RemoveMaster, api.NodeID(c.Args().First()))
 				return err
 			})},
-			{Name: "backup", Usage: "copy the cluster's state and home copies to a directory", ArgsUsage: "DIR", Action: withArgs(1, 1, func(c *cli.Context) error {
+			{Name: "backup", Usage: "copy the cluster's state and home copies to a directory", ArgsUsage: "DIR", Action: withArgs(1, 1, func(ctx context.Context, c *cli.Command) error {
 				cluster, err := connect()
 				if err != nil {
 					return err
 				}
 				defer sayIfSlow("copying the home copies to " + c.Args().First())()
-				return sayCopied(master.Backup(c.Context, cluster.leader, c.Args().First()))
+				return sayCopied(master.Backup(ctx, cluster.leader, c.Args().First()))
 			})},
-			setupCommand("restore", "make this machine the head node of a cluster from a backup", "DIR", 1, func(c *cli.Context, setup master.Setup) error {
+			setupCommand("restore", "make this machine the head node of a cluster from a backup", "DIR", 1, func(ctx context.Context, c *cli.Command, setup master.Setup) error {
 				defer sayIfSlow("copying the home copies from " + c.Args().First())()
 				return sayCopied(setup.Restore(c.Args().First()))
 			}),
@@ -100,20 +101,20 @@ func sayCopied(summary master.BackupSummary, err error) error {
 	return err
 }
 
-func runMaster(c *cli.Context) error {
+func runMaster(ctx context.Context, c *cli.Command) error {
 	cluster, err := connect()
 	if err != nil {
 		return err
 	}
 	if !c.Bool("detach") {
 		signal.Ignore(syscall.SIGPIPE) // a log that nobody reads any more is no reason to stop
-		return master.Run(c.Context, cluster.home, newLogger(), daemon.Notifier())
+		return master.Run(ctx, cluster.home, newLogger(), daemon.Notifier())
 	}
 	log := filepath.Join(cluster.home, "master.log")
 	defer sayIfSlow("waiting for the master to start; its log is " + log)()
 	d, err := daemon.Start(cluster.home, log, "master")
 	if err == nil {
-		err = d.Ready(c.Context)
+		err = d.Ready(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("the master: %w", err)
@@ -122,7 +123,7 @@ func runMaster(c *cli.Context) error {
 	return nil
 }
 
-func stopMaster(c *cli.Context) error {
+func stopMaster(ctx context.Context, _ *cli.Command) error {
 	cluster, err := connect()
 	if err != nil {
 		return err
@@ -132,5 +133,5 @@ func stopMaster(c *cli.Context) error {
 		say("no master is running in %s", dir)
 	}
 	defer sayIfSlow("waiting for the master to stop")()
-	return daemon.Stop(c.Context, dir)
+	return daemon.Stop(ctx, dir)
 }

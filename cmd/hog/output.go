@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/daemon"
 	"github.com/hog-grid/hog/cmd/hog/internal/meter"
@@ -57,7 +57,7 @@ func sayIfSlow(doing string) (over func() bool) {
 }
 
 // show prints a result as JSON if that was asked for, and otherwise has write print it, in columns at its tabs.
-func show[T any](c *cli.Context, result T, write func(table *tabwriter.Writer)) error {
+func show[T any](c *cli.Command, result T, write func(table *tabwriter.Writer)) error {
 	if c.Bool("json") {
 		return printJSON(result)
 	}

@@ -1,7 +1,9 @@
 package main
 
 import (
-	"github.com/urfave/cli/v2"
+	"context"
+
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/daemon"
 	"github.com/hog-grid/hog/internal/api"
@@ -22,9 +24,9 @@ func pilotCommand() *cli.Command {
 			sizeFlag("disk", "use at most `SIZE` of disk (default: the slot's, or what is free)", &options.Disk),
 			portRangeFlag(&options.Ports),
 			&cli.DurationFlag{Name: "patience", Usage: "exit after `TIME` without a master", DefaultText: "15m", Destination: &options.Patience},
-			&cli.BoolFlag{Name: "keep-blocks", Usage: "leave the blocks in --dir for the next pilot", DisableDefaultText: true, Destination: &options.KeepBlocks},
+			&cli.BoolFlag{Name: "keep-blocks", Usage: "leave the blocks in --dir for the next pilot", HideDefault: true, Destination: &options.KeepBlocks},
 		},
-		Action: withArgs(0, 0, func(c *cli.Context) error {
+		Action: withArgs(0, 0, func(ctx context.Context, c *cli.Command) error {
 			switch err := sitemap.CheckName(options.Site); {
 			case c.String("ticket") == "":
 				return usagef("--ticket FILE is needed; `hog ticket FILE` on the head node writes one")
@@ -35,13 +37,13 @@ func pilotCommand() *cli.Command {
 			case options.Patience < 0:
 				return usagef("--patience cannot be negative")
 			}
-			return pilot.Run(c.Context, c.String("ticket"), options, newLogger(), daemon.Notifier())
+			return pilot.Run(ctx, c.String("ticket"), options, newLogger(), daemon.Notifier())
 		}),
-		Subcommands: []*cli.Command{{
+		Commands: []*cli.Command{{
 			Name: "stop", Usage: "have pilots hand over their work and exit, not to be queued again", ArgsUsage: "ID...",
-			Action: withArgs(1, -1, func(c *cli.Context) error {
+			Action: withArgs(1, -1, func(ctx context.Context, c *cli.Command) error {
 				for _, id := range c.Args().Slice() {
-					if _, err := ask(c, api.StopPilot, api.NodeID(id)); err != nil {
+					if _, err := ask(ctx, api.StopPilot, api.NodeID(id)); err != nil {
 						return err
 					}
 				}

@@ -2,12 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/submit"
 	"github.com/hog-grid/hog/internal/api"
@@ -27,25 +28,25 @@ func runCommand() *cli.Command {
 			countFlag("reduces", "make `N` parts (default: by the input and the pool)", 1, api.MaxTasks, &l.spec.Reduces),
 			countFlag("maps", "run `N` maps, in a job that has no input", 1, api.MaxTasks, &l.spec.Maps),
 			sizeFlag("split-size", "give each map at most `SIZE` of input (default: a block)", &l.spec.SplitSize),
-			&cli.StringSliceFlag{Name: "D", Usage: "set the job's parameter `NAME=VALUE`", KeepSpace: true},
+			&cli.StringSliceFlag{Name: "D", Usage: "set the job's parameter `NAME=VALUE`"},
 			&cli.StringFlag{Name: "input-format", Usage: "read SequenceFiles in place of text, if `FORMAT` is sequence"},
 			&cli.StringFlag{Name: "output-format", Usage: "write SequenceFiles, if `FORMAT` is sequence"},
 			&cli.StringFlag{Name: "compress", Usage: "compress the output with `CODEC`: gzip, deflate, zstd, snappy or lz4"},
 			recordLinesFlag(&l),
 		}, slices.Concat(shippingFlags(), l.flags())...),
-		Action: withArgs(2, -1, func(c *cli.Context) error { return runJob(c, &l) }),
+		Action: withArgs(2, -1, func(ctx context.Context, c *cli.Command) error { return runJob(ctx, c, &l) }),
 	}
 	for _, builtin := range jobs.All() {
 		command.Description += fmt.Sprintf("\n  %-13s %s", builtin.Job.Name, builtin.About)
 		for _, param := range builtin.Params {
-			command.Flags = append(command.Flags, &cli.StringFlag{Name: param, Usage: "for " + builtin.Job.Name})
+			command.Flags = append(command.Flags, &cli.StringFlag{Name: param, Usage: "a `VALUE` for " + builtin.Job.Name})
 		}
 	}
 	return command
 }
 
 // jobParams returns the -D settings, and the built-ins' flags, which are short for them.
-func jobParams(c *cli.Context) (map[string]string, error) {
+func jobParams(c *cli.Command) (map[string]string, error) {
 	params := map[string]string{}
 	for _, setting := range c.StringSlice("D") {
 		name, value, ok := strings.Cut(setting, "=")
@@ -69,14 +70,14 @@ func jobParams(c *cli.Context) (map[string]string, error) {
 	return params, nil
 }
 
-func runJob(c *cli.Context, l *launch) (err error) {
+func runJob(ctx context.Context, c *cli.Command, l *launch) (err error) {
 	args := c.Args().Slice()
 	inputs := args[1 : len(args)-1]
 	if l.spec.Params, err = jobParams(c); err != nil {
 		return err
 	}
 	over := sayIfSlow("building " + args[0])
-	program, err := submit.Prepare(c.Context, args[0], l.spec.Params)
+	program, err := submit.Prepare(ctx, args[0], l.spec.Params)
 	over()
 	if errors.Is(err, submit.ErrNoSuchJob) {
 		return fmt.Errorf("%w%s", err, didYouMean(args[0], jobs.Names()))
@@ -92,8 +93,8 @@ func runJob(c *cli.Context, l *launch) (err error) {
 		return usagef("usage: hog run [flags] %s INPUT... OUTPUT", args[0])
 	}
 	l.spec.Maps = cmp.Or(l.spec.Maps, program.Maps)
-	return l.run(c, writeCounters, func(s *submit.Submitter, r *submit.Request) error {
+	return l.run(ctx, c, writeCounters, func(s *submit.Submitter, r *submit.Request) error {
 		r.Program, r.Output = program, args[len(args)-1]
-		return s.Job(c.Context, inputs, shippedFiles(c), r)
+		return s.Job(ctx, inputs, shippedFiles(c), r)
 	})
 }

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"text/tabwriter"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/internal/api"
 	"github.com/hog-grid/hog/internal/units"
@@ -14,8 +15,8 @@ func statusCommand() *cli.Command {
 	return &cli.Command{Name: "status", Usage: "list the masters and the pilots", Flags: []cli.Flag{jsonFlag()}, Action: withArgs(0, 0, showStatus)}
 }
 
-func showStatus(c *cli.Context) error {
-	status, err := ask(c, api.GetStatus, api.None{})
+func showStatus(ctx context.Context, c *cli.Command) error {
+	status, err := ask(ctx, api.GetStatus, api.None{})
 	if err != nil {
 		return err
 	}

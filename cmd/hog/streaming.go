@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/submit"
 	"github.com/hog-grid/hog/internal/api"
@@ -28,8 +28,8 @@ type hadoopError struct {
 func streamingCommand() *cli.Command {
 	return &cli.Command{
 		Name: "streaming", Usage: "run a Hadoop Streaming job", ArgsUsage: "OPTIONS...", Description: streaming.Usage, SkipFlagParsing: true,
-		Action: func(c *cli.Context) error {
-			switch err := runStreaming(c); {
+		Action: func(ctx context.Context, c *cli.Command) error {
+			switch err := runStreaming(ctx, c); {
 			case err == nil, errors.Is(err, context.Canceled):
 				return err
 			case errors.As(err, new(submit.PathError)), errors.Is(err, api.Exists), errors.Is(err, api.Reserved):
@@ -41,7 +41,7 @@ func streamingCommand() *cli.Command {
 	}
 }
 
-func runStreaming(c *cli.Context) error {
+func runStreaming(ctx context.Context, c *cli.Command) error {
 	job, err := streaming.Parse(c.Args().Slice())
 	if err != nil {
 		return err
@@ -55,14 +55,17 @@ func runStreaming(c *cli.Context) error {
 	}
 	// The hog.* properties are read as the flags that they stand for.
 	var l launch
-	settings := &cli.App{
-		Flags: append(l.flags(), recordLinesFlag(&l)), HideHelp: true, ExitErrHandler: func(*cli.Context, error) {},
-		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return fmt.Errorf("-D hog.NAME=VALUE: %w", err) },
-		Action: func(c *cli.Context) error {
-			return l.run(c, writeHadoopCounters, func(s *submit.Submitter, r *submit.Request) error { return s.Streaming(c.Context, job, r) })
+	settings := &cli.Command{
+		Flags: append(l.flags(), recordLinesFlag(&l)), HideHelp: true, DisableSliceFlagSeparator: true,
+		ExitErrHandler: func(context.Context, *cli.Command, error) {},
+		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
+			return fmt.Errorf("-D hog.NAME=VALUE: %w", err)
+		},
+		Action: func(ctx context.Context, c *cli.Command) error {
+			return l.run(ctx, c, writeHadoopCounters, func(s *submit.Submitter, r *submit.Request) error { return s.Streaming(ctx, job, r) })
 		},
 	}
-	return settings.RunContext(c.Context, append([]string{"hog"}, job.Flags...))
+	return settings.Run(ctx, append([]string{"hog"}, job.Flags...))
 }
 
 // hadoopCounters has the engine's counters that scripts know under Hadoop's names.

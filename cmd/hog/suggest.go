@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 	"github.com/xrash/smetrics"
 
 	"github.com/hog-grid/hog/fs/shell"
@@ -41,14 +41,15 @@ func didYouMean(typed string, names []string) string {
 }
 
 // noSuchCommand looks among a command's own first, and then everywhere, so that `hog ls` leads to `hog fs -ls`.
-func noSuchCommand(app *cli.App, parent *cli.Command, typed string) error {
+func noSuchCommand(parent *cli.Command, typed string) error {
+	app := parent.Root()
 	var own, all []string
-	for _, sub := range parent.VisibleCommands() {
-		own = append(own, sub.HelpName)
+	for _, sub := range visibleCommands(parent) {
+		own = append(own, sub.FullName())
 	}
 	for command := range allCommands(app.Commands) {
 		if !command.Hidden {
-			all = append(all, command.HelpName)
+			all = append(all, command.FullName())
 		}
 	}
 	for _, name := range shellCommands() {
@@ -57,10 +58,10 @@ func noSuchCommand(app *cli.App, parent *cli.Command, typed string) error {
 	isExact := func(name string) bool {
 		return strings.HasSuffix(name, " "+typed) || strings.HasSuffix(name, " -"+typed)
 	}
-	if closest(typed, own) != nil && (parent.HelpName != app.Name || !slices.ContainsFunc(all, isExact)) {
+	if closest(typed, own) != nil && (parent != app || !slices.ContainsFunc(all, isExact)) {
 		all = own
 	}
-	return usagef("`%s` has no command %q; see `%[1]s --help`%[3]s", parent.HelpName, typed, didYouMean(typed, all))
+	return usagef("`%s` has no command %q; see `%[1]s --help`%[3]s", parent.FullName(), typed, didYouMean(typed, all))
 }
 
 // shellCommands returns the commands of `hog fs`, such as -ls.

@@ -3,13 +3,14 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"text/tabwriter"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/internal/api"
 	"github.com/hog-grid/hog/internal/client"
@@ -19,18 +20,18 @@ func ticketCommand() *cli.Command {
 	return &cli.Command{
 		Name: "ticket", Usage: "write a ticket that lets a pilot, a user or a master in", ArgsUsage: "FILE",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "role", Usage: "pilot, user or master", Value: "pilot"},
+			&cli.StringFlag{Name: "role", Usage: "the holder's `ROLE`: pilot, user or master", Value: "pilot"},
 			&cli.DurationFlag{Name: "lifetime", Usage: "expire `TIME` after it is made or, for pilots, last used", DefaultText: "720h"},
 		},
 		Action: withArgs(1, 1, writeTicket),
-		Subcommands: []*cli.Command{
+		Commands: []*cli.Command{
 			{Name: "list", Usage: "list the tickets", Flags: []cli.Flag{jsonFlag()}, Action: withArgs(0, 0, listTickets)},
 			{Name: "revoke", Usage: "cut off all who came in by a ticket", ArgsUsage: "ID|FILE", Action: withArgs(1, 1, revokeTicket)},
 		},
 	}
 }
 
-func writeTicket(c *cli.Context) error {
+func writeTicket(ctx context.Context, c *cli.Command) error {
 	request := api.TicketRequest{Role: api.ParseRole(c.String("role")), Lifetime: c.Duration("lifetime")}
 	switch {
 	case request.Role == api.Stranger:
@@ -38,23 +39,23 @@ func writeTicket(c *cli.Context) error {
 	case c.IsSet("lifetime") && request.Lifetime <= 0:
 		return usagef("--lifetime takes a time such as 48h")
 	}
-	ticket, err := newTicket(c, request)
+	ticket, err := newTicket(ctx, request)
 	if err != nil {
 		return err
 	}
 	return ticket.Save(c.Args().First())
 }
 
-func newTicket(c *cli.Context, request api.TicketRequest) (client.Ticket, error) {
+func newTicket(ctx context.Context, request api.TicketRequest) (client.Ticket, error) {
 	cluster, err := connect()
 	if err != nil {
 		return client.Ticket{}, err
 	}
-	return cluster.profile.NewTicket(c.Context, cluster.leader, request)
+	return cluster.profile.NewTicket(ctx, cluster.leader, request)
 }
 
-func listTickets(c *cli.Context) error {
-	tickets, err := ask(c, api.ListTickets, api.None{})
+func listTickets(ctx context.Context, c *cli.Command) error {
+	tickets, err := ask(ctx, api.ListTickets, api.None{})
 	if err != nil {
 		return err
 	}
@@ -67,14 +68,14 @@ func listTickets(c *cli.Context) error {
 	})
 }
 
-func revokeTicket(c *cli.Context) error {
+func revokeTicket(ctx context.Context, c *cli.Command) error {
 	id := c.Args().First()
 	if ticket, err := client.ReadTicket(id); err == nil {
 		id = api.TicketID(ticket.Secret)
 	} else if !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	_, err := ask(c, api.RevokeTicket, id)
+	_, err := ask(ctx, api.RevokeTicket, id)
 	return err
 }
 
@@ -82,7 +83,7 @@ func loginCommand() *cli.Command {
 	return &cli.Command{Name: "login", Usage: "use a cluster from this machine", ArgsUsage: "TICKET", Action: withArgs(1, 1, login)}
 }
 
-func login(c *cli.Context) error {
+func login(ctx context.Context, c *cli.Command) error {
 	home, err := client.DefaultHome()
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func login(c *cli.Context) error {
 	if err := client.CheckVacant(home); err != nil && !bytes.Equal(old.Credentials.CA, ticket.CA) {
 		return err
 	}
-	profile, err := ticket.Redeem(c.Context, client.DefaultPatience, sayWaiting())
+	profile, err := ticket.Redeem(ctx, client.DefaultPatience, sayWaiting())
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/local"
 	"github.com/hog-grid/hog/cmd/hog/internal/submit"
@@ -30,7 +30,7 @@ type venue struct {
 }
 
 // findVenue starts a cluster in this process if there is no other.
-func (l *launch) findVenue(c *cli.Context) (*venue, error) {
+func (l *launch) findVenue(c *cli.Command) (*venue, error) {
 	if !c.Bool("embedded") {
 		if v, err := clusterVenue(); !errors.Is(err, client.ErrNoCluster) {
 			return v, err
@@ -51,7 +51,7 @@ func clusterVenue() (*venue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &venue{Submitter: submit.Submitter{Leader: cluster.leader, Paths: cluster.paths()}}, nil
+	return &venue{Leader: cluster.leader, Paths: cluster.paths()}, nil
 }
 
 func keptHere() (local.Kept, error) {
@@ -60,11 +60,11 @@ func keptHere() (local.Kept, error) {
 }
 
 // embeddedVenue has open give it the job's journal, unless that is nil.
-func (l *launch) embeddedVenue(c *cli.Context, open func(local.Kept) (*master.Journal, error)) (v *venue, err error) {
+func (l *launch) embeddedVenue(c *cli.Command, open func(local.Kept) (*master.Journal, error)) (v *venue, err error) {
 	if c.Bool("detach") {
 		return nil, usagef("--detach needs a cluster: an embedded job ends with its command")
 	}
-	v = &venue{Submitter: submit.Submitter{Paths: pathsAlone(volume.Local), Embedded: true}}
+	v = &venue{Paths: pathsAlone(volume.Local), Embedded: true}
 	if open == nil {
 		v.Leader, v.stop, err = local.Embed(l.embedded, nil)
 		return v, err
@@ -94,7 +94,7 @@ func (v *venue) checkNeed(ctx context.Context, need api.Need) error {
 	if !v.Embedded || need == (api.Need{}) {
 		return nil
 	}
-	status, err := client.Call(ctx, v.Leader, api.GetStatus, api.None{})
+	status, err := v.Leader.Call(ctx, api.GetStatus, api.None{})
 	for _, p := range status.Pilots {
 		if need.Cores > p.Slots || need.Memory > p.Memory || need.Disk > p.Disk {
 			return fmt.Errorf("a task needs more than this machine has for it: %d cores, %s of memory and %s of disk in TMPDIR", p.Slots, units.Size(p.Memory), units.Size(p.Disk))
@@ -104,14 +104,14 @@ func (v *venue) checkNeed(ctx context.Context, need api.Need) error {
 }
 
 // seeThrough watches a job to its end, unless the user has asked not to.
-func (v *venue) seeThrough(c *cli.Context, job *submit.Job, counters counterWriter) error {
+func (v *venue) seeThrough(ctx context.Context, c *cli.Command, job *submit.Job, counters counterWriter) error {
 	if v.job = job; c.Bool("detach") {
 		_, err := fmt.Println(job.ID)
 		return err
 	}
 	var copying transfer
 	job.Progress = copying.show
-	status, err := job.Wait(c.Context, showProgress())
+	status, err := job.Wait(ctx, showProgress())
 	if copying.conclude(err) != nil {
 		return err
 	}

@@ -1,18 +1,19 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"runtime/debug"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 )
 
 func versionCommand() *cli.Command {
 	return &cli.Command{Name: "version", Usage: "print the version and the commit", Action: withArgs(0, 0, printVersion)}
 }
 
-func printVersion(*cli.Context) error {
+func printVersion(context.Context, *cli.Command) error {
 	_, err := fmt.Println(version())
 	return err
 }

@@ -2,11 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net"
 	"os"
 
-	"github.com/urfave/cli/v2"
+	"github.com/urfave/cli/v3"
 
 	"github.com/hog-grid/hog/cmd/hog/internal/web"
 	"github.com/hog-grid/hog/fs/webhdfs"
@@ -19,20 +20,20 @@ func webCommand() *cli.Command {
 		Flags: []cli.Flag{
 			countFlag("port", fmt.Sprintf("listen on port `N`, or with 0 on any that is free (default: %d)", port), 0, 65535, &port),
 		},
-		Action: withArgs(0, 0, func(c *cli.Context) error { return serveWeb(c, port) }),
+		Action: withArgs(0, 0, func(ctx context.Context, c *cli.Command) error { return serveWeb(ctx, port) }),
 	}
 }
 
-func serveWeb(c *cli.Context, port int) error {
+func serveWeb(ctx context.Context, port int) error {
 	cluster, err := connect()
 	if err != nil {
 		return err
 	}
 	paths := cluster.paths()
-	if _, err := paths.Cluster.Info(c.Context, "/"); err != nil {
+	if _, err := paths.Cluster.Info(ctx, "/"); err != nil {
 		return err
 	}
-	listener, err := web.Listen(c.Context, port)
+	listener, err := web.Listen(ctx, port)
 	if err != nil {
 		return err
 	}
@@ -44,5 +45,5 @@ func serveWeb(c *cli.Context, port int) error {
 	say("that is the dashboard; from another machine, first run: ssh -L %d:%s %s", listener.Addr().(*net.TCPAddr).Port, listener.Addr(), cmp.Or(host, "HEADNODE"))
 	say("metrics are at http://%s/metrics", listener.Addr())
 	say("WebHDFS is at webhdfs://%s, or http://%[1]s%s; Ctrl-C ends it", listener.Addr(), webhdfs.Prefix)
-	return web.Serve(c.Context, listener, cluster.leader, paths.Owner, newLogger())
+	return web.Serve(ctx, listener, cluster.leader, paths.Owner, newLogger())
 }

@@ -74,7 +74,7 @@ func (c *cluster) startPilot(site int) (*process, error) {
 
 // live returns the pilots that are, or an error if the master does not answer.
 func (c *cluster) live() (pilots []api.NodeID, _ error) {
-	status, err := client.Call(c.ctx, c.leader, api.GetStatus, api.None{})
+	status, err := c.leader.Call(c.ctx, api.GetStatus, api.None{})
 	for _, p := range status.Pilots {
 		if p.State == api.Live {
 			pilots = append(pilots, p.ID)
@@ -93,7 +93,7 @@ func (c *cluster) awaitLive(count int, every time.Duration, watched ...*process)
 // awaitJob follows a job until it has ended or enough says so. A job that ends in any way but success is an error.
 func (c *cluster) awaitJob(id api.JobID, enough func(api.JobStatus) bool) (api.JobStatus, error) {
 	for {
-		status, err := client.Call(c.ctx, c.leader.WithPatience(patience), api.GetJob, api.JobRequest{ID: id, Wait: 250 * time.Millisecond})
+		status, err := c.leader.WithPatience(patience).Call(c.ctx, api.GetJob, api.JobRequest{ID: id, Wait: 250 * time.Millisecond})
 		switch {
 		case err != nil || status.State == api.JobSucceeded:
 			return status, err

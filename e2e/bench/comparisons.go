@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 )
 
 // A comparison is one piece of work, as hog and its peers do it. Each pair of the two makes a row.
@@ -105,7 +104,7 @@ func putEverywhere(local, path string) step {
 
 // submitOneTask does from an open client what `hog run teragen --rows 1 /out` does.
 func submitOneTask(m *match) error {
-	id, err := client.Call(m.ctx, m.leader, api.Submit, api.SubmitRequest{Spec: api.JobSpec{
+	id, err := m.leader.Call(m.ctx, api.Submit, api.SubmitRequest{Spec: api.JobSpec{
 		Name: "teragen", Builtin: true, Stages: []api.Stage{{Name: "teragen", NoInput: true}},
 		Params: map[string]string{"rows": "1"}, Maps: 1, Output: api.Output{Path: "/out"},
 	}})

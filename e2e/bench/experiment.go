@@ -161,7 +161,7 @@ func (e experiment) judge(p pool, r workload.Report) []string {
 // evict carries out a pool's churn, from the first job until ctx ends.
 func (c *cluster) evict(ctx context.Context, p pool, speedup float64) error {
 	for running := 0; running == 0 && p.churn > 0 && client.Sleep(ctx, 20*time.Millisecond) == nil; {
-		status, _ := client.Call(ctx, c.leader, api.GetStatus, api.None{}) // the workload fails without a master
+		status, _ := c.leader.Call(ctx, api.GetStatus, api.None{}) // the workload fails without a master
 		running = status.Jobs
 	}
 	scaled := func(d time.Duration) time.Duration { return time.Duration(float64(d) / speedup) }

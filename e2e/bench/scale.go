@@ -69,7 +69,7 @@ func (s *simulation) fill(ctx context.Context) error {
 	if err := s.files.Mkdir(ctx, "/data", false); err != nil {
 		return err
 	}
-	lease, err := client.Call(ctx, leader, api.OpenLease, api.WriteRequest{Storage: scaleStorage})
+	lease, err := leader.Call(ctx, api.OpenLease, api.WriteRequest{Storage: scaleStorage})
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (s *simulation) fill(ctx context.Context) error {
 	defer written()
 	go func() {
 		for client.Sleep(writing, lease.Term/6) == nil {
-			_, _ = client.Call(writing, leader, api.RenewLease, lease.ID) // a commit fails if it has lapsed
+			_, _ = leader.Call(writing, api.RenewLease, lease.ID) // a commit fails if it has lapsed
 		}
 	}()
 	random, files := rand.New(rand.NewPCG(s.seed, 0)), make([]api.NewFile, scaleFiles)
@@ -94,7 +94,7 @@ func (s *simulation) fill(ctx context.Context) error {
 	start = time.Now()
 	for i := range files {
 		files[i].Path = dataFile(i)
-		if _, err := client.Call(ctx, leader, api.Commit, api.CommitRequest{Lease: lease, Files: files[i : i+1], Close: i == len(files)-1}); err != nil {
+		if _, err := leader.Call(ctx, api.Commit, api.CommitRequest{Lease: lease, Files: files[i : i+1], Close: i == len(files)-1}); err != nil {
 			return err
 		}
 	}
@@ -165,7 +165,7 @@ func (s *simulation) loseSite() error {
 }
 
 func (s *simulation) restart() error {
-	status, err := client.Call(s.ctx, s.leader, api.GetJob, api.JobRequest{ID: s.job})
+	status, err := s.leader.Call(s.ctx, api.GetJob, api.JobRequest{ID: s.job})
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestAWrongOutputIsRefused(t *testing.T) {
-	m := &match{cluster: &cluster{bench: &bench{options: options{runs: 1}, ctx: t.Context(), dir: t.TempDir()}}}
+	m := &match{cluster: &cluster{bench: &bench{runs: 1, ctx: t.Context(), dir: t.TempDir()}}}
 	c := comparison{hogs: []contender{{run: script(`printf 'a\nb\n' >out`)}}, peers: []contender{{run: script(`printf 'b\na\n' >out`)}}}
 	_, err := m.compare(c)
 	require.NoError(t, err)

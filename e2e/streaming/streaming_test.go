@@ -70,6 +70,10 @@ func TestFilesInAndOut(t *testing.T) {
 			out := p.stream("-input", "a,empty", "-mapper", "wc -l", "-numReduceTasks", "0")
 			require.Equal(t, map[string]string{"part-00000": "3\t\n", "part-00001": "0\t\n"}, readParts(t, out))
 		})
+		t.Run("a comma in a setting", func(t *testing.T) {
+			out := p.stream("-D", "hog.env=LIST=a,b", "-input", "a", "-mapper", "printenv LIST", "-numReduceTasks", "0")
+			require.Equal(t, "a,b\t\n", rig.Read(t, out+"/part-00000"))
+		})
 		t.Run("split sizes", func(t *testing.T) {
 			const mapper = `sh -c 'echo $map_input_start $map_input_length $(cat)'`
 			out := p.stream("-D", "mapred.max.split.size=3", "-input", "a", "-mapper", mapper)

@@ -28,13 +28,13 @@ type loan struct {
 }
 
 func (s *Store) serveLoans(m *mesh.Mesh) {
-	mesh.Handle(m, api.BorrowDraft, func(_ context.Context, caller mesh.Caller, held api.Held) (string, error) {
+	m.Handle(api.BorrowDraft, func(_ context.Context, caller mesh.Caller, held api.Held) (string, error) {
 		if !caller.Local {
 			return "", nil
 		}
 		return s.lend(held)
 	})
-	mesh.Handle(m, api.ReturnDraft, func(_ context.Context, _ mesh.Caller, block api.Block) (api.None, error) {
+	m.Handle(api.ReturnDraft, func(_ context.Context, _ mesh.Caller, block api.Block) (api.None, error) {
 		return api.None{}, s.endLoan(block)
 	})
 }
@@ -107,7 +107,7 @@ func (w *Writer) sendBlock(ctx context.Context, to api.Node, held api.Held, data
 		return block, disk.Explain(filepath.Dir(file.Name()), err)
 	}
 	block.ID = held.ID
-	if _, err = mesh.Call(ctx, w.leader.Mesh, to, api.ReturnDraft, block, mesh.Extras{}); err != nil {
+	if _, err = w.leader.Mesh.Call(ctx, to, api.ReturnDraft, block, mesh.Extras{}); err != nil {
 		w.far.Store(to.ID, true) // an upload can wait for a source that pauses for longer than a loan does
 	}
 	return block, err
@@ -118,7 +118,7 @@ func (w *Writer) borrow(ctx context.Context, from api.Node, held api.Held) *os.F
 	if _, refused := w.far.Load(from.ID); refused || held.Size < api.BatchBytes || !from.ID.IsMaster() {
 		return nil
 	}
-	path, _ := mesh.Call(ctx, w.leader.Mesh, from, api.BorrowDraft, held, mesh.Extras{})
+	path, _ := w.leader.Mesh.Call(ctx, from, api.BorrowDraft, held, mesh.Extras{})
 	if path != "" {
 		if file := openDraft(path); file != nil {
 			return file
@@ -151,5 +151,5 @@ func isOurs(info os.FileInfo) bool { return int(info.Sys().(*syscall.Stat_t).Uid
 func (w *Writer) giveUp(to api.Node, held api.Held) {
 	ctx, cancel := context.WithTimeout(context.Background(), abortTimeout)
 	defer cancel()
-	_, _ = mesh.Call(ctx, w.leader.Mesh, to, api.ReturnDraft, api.Block{ID: held.ID}, mesh.Extras{}) // or the loan lapses
+	_, _ = w.leader.Mesh.Call(ctx, to, api.ReturnDraft, api.Block{ID: held.ID}, mesh.Extras{}) // or the loan lapses
 }

@@ -138,7 +138,7 @@ type smallReader struct {
 // read returns a block with the checksum that it was stored with, if that is known. It has not been verified.
 func (r *smallReader) read(id api.BlockID) (blockfile.Whole, error) {
 	at, err := r.seek(id)
-	b := blockfile.Whole{Block: api.Block{ID: id, Size: at.size, Checksum: at.checksum}}
+	b := blockfile.Whole{ID: id, Size: at.size, Checksum: at.checksum}
 	if errors.Is(err, os.ErrNotExist) {
 		r.store.Condemn(id)
 	}

@@ -60,7 +60,7 @@ func (r *reader) openFile(path string) {
 // this pilot's site. That is not worth the wait for a block of one chunk.
 func ReadShared(ctx context.Context, c *client.Client, block api.Located) io.ReadCloser {
 	if block.Block.Size > blockfile.ChunkSize && !slices.ContainsFunc(block.Replicas, func(n api.Node) bool { return n.Site == c.Mesh.Site() }) {
-		block.Replicas, _ = client.Call(ctx, c, api.Bring, block.Block.ID) // with none, the reader asks again
+		block.Replicas, _ = c.Call(ctx, api.Bring, block.Block.ID) // with none, the reader asks again
 	}
 	return Read(ctx, c, block, 0, block.Block.Size)
 }
@@ -120,7 +120,7 @@ func (r *reader) pickReplica() (err error) {
 			err = client.Sleep(r.ctx, relocatePause)
 		}
 		if err == nil {
-			r.replicas, err = client.Call(r.ctx, r.leader, api.Locate, r.block.ID)
+			r.replicas, err = r.leader.Call(r.ctx, api.Locate, r.block.ID)
 		}
 		if err != nil {
 			return err
@@ -142,7 +142,7 @@ func (r *reader) open() error {
 	if len(r.replicas) > 0 {
 		extras.Stall = slowReplica
 	}
-	table, body, err := mesh.Stream(r.ctx, r.mesh, r.from, api.ReadBlock, api.ReadRequest{Block: r.block, Offset: r.pos, Length: r.end - r.pos}, extras)
+	table, body, err := r.mesh.Stream(r.ctx, r.from, api.ReadBlock, api.ReadRequest{Block: r.block, Offset: r.pos, Length: r.end - r.pos}, extras)
 	if err != nil {
 		return err
 	}

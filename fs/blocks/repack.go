@@ -99,7 +99,7 @@ func (s *Store) survivors(p *pack) (kept []blockfile.Whole, _ error) {
 		if seen[id] = true; int64(r.offset)+r.size > int64(len(data)) {
 			return nil, io.ErrUnexpectedEOF
 		}
-		kept = append(kept, blockfile.Whole{Block: api.Block{ID: id, Size: r.size, Checksum: r.checksum}, Data: data[r.offset:][:r.size]})
+		kept = append(kept, blockfile.Whole{ID: id, Size: r.size, Checksum: r.checksum, Data: data[r.offset:][:r.size]})
 	}
 	return kept, nil
 }

@@ -47,7 +47,7 @@ func receive(from io.Reader, blocks []api.Block) ([]blockfile.Whole, error) {
 }
 
 func (s *Store) serveSmall(m *mesh.Mesh) {
-	mesh.Handle(m, api.WriteSmall, func(_ context.Context, caller mesh.Caller, blocks []api.Block) (api.None, error) {
+	m.Handle(api.WriteSmall, func(_ context.Context, caller mesh.Caller, blocks []api.Block) (api.None, error) {
 		if err := checkBatch(blocks); err != nil {
 			return api.None{}, err
 		}
@@ -57,7 +57,7 @@ func (s *Store) serveSmall(m *mesh.Mesh) {
 		}
 		return api.None{}, s.PutSmall(wholes)
 	})
-	mesh.HandleStream(m, api.ReadSmall, func(_ context.Context, _ mesh.Caller, blocks []api.Block) ([]bool, mesh.Download, error) {
+	m.HandleStream(api.ReadSmall, func(_ context.Context, _ mesh.Caller, blocks []api.Block) ([]bool, mesh.Download, error) {
 		if err := checkBatch(blocks); err != nil {
 			return nil, mesh.Download{}, err
 		}
@@ -86,7 +86,7 @@ func (s *Store) readSmall(blocks []api.Block) (found []bool, data []byte) {
 
 // uploadSmall sends a batch of new blocks to a node, which verifies them.
 func uploadSmall(ctx context.Context, c *client.Client, to api.Node, blocks []api.Block, data []byte) error {
-	_, err := mesh.Call(ctx, c.Mesh, to, api.WriteSmall, blocks, mesh.Extras{Upload: bytes.NewReader(data), UploadSize: int64(len(data)), Waiting: c.Waiting})
+	_, err := c.Mesh.Call(ctx, to, api.WriteSmall, blocks, mesh.Extras{Upload: bytes.NewReader(data), UploadSize: int64(len(data)), Waiting: c.Waiting})
 	if err != nil {
 		return fmt.Errorf("writing to %s at %s: %w", to.ID, to.Site, err)
 	}
@@ -147,7 +147,7 @@ func fetch(ctx context.Context, m *mesh.Mesh, blocks []api.Located, waiting func
 
 // fetchFrom returns the bytes of the blocks that a node has.
 func fetchFrom(ctx context.Context, m *mesh.Mesh, node api.Node, blocks []api.Block, extras mesh.Extras) (map[api.BlockID][]byte, error) {
-	found, body, err := mesh.Stream(ctx, m, node, api.ReadSmall, blocks, extras)
+	found, body, err := m.Stream(ctx, node, api.ReadSmall, blocks, extras)
 	if err != nil {
 		return nil, err
 	}

@@ -24,13 +24,13 @@ func checkSize(held api.Held) error {
 func (s *Store) Serve(m *mesh.Mesh) {
 	s.serveSmall(m)
 	s.serveLoans(m)
-	mesh.Handle(m, api.WriteBlock, func(_ context.Context, caller mesh.Caller, held api.Held) (api.Block, error) {
+	m.Handle(api.WriteBlock, func(_ context.Context, caller mesh.Caller, held api.Held) (api.Block, error) {
 		if err := checkSize(held); err != nil {
 			return api.Block{}, err
 		}
 		return s.Put(held, caller.Upload)
 	})
-	mesh.HandleStream(m, api.ReadBlock, func(_ context.Context, _ mesh.Caller, r api.ReadRequest) ([]byte, mesh.Download, error) {
+	m.HandleStream(api.ReadBlock, func(_ context.Context, _ mesh.Caller, r api.ReadRequest) ([]byte, mesh.Download, error) {
 		if r.Block.Size > api.MaxBlockSize || r.Offset < 0 || r.Length <= 0 || r.Offset > r.Block.Size || r.Length > r.Block.Size-r.Offset {
 			return nil, mesh.Download{}, api.Errorf(api.Invalid, "the range is not in block %v", r.Block.ID)
 		}
@@ -64,7 +64,7 @@ func Upload(ctx context.Context, m *mesh.Mesh, to api.Node, held api.Held, data 
 
 func upload(ctx context.Context, m *mesh.Mesh, to api.Node, held api.Held, data io.Reader, waiting func(string)) (api.Block, error) {
 	source := &summedSource{data: data, left: held.Size, sums: blockfile.NewWriter(io.Discard)}
-	stored, err := mesh.Call(ctx, m, to, api.WriteBlock, held, mesh.Extras{Upload: source, UploadSize: held.Size, Waiting: waiting})
+	stored, err := m.Call(ctx, to, api.WriteBlock, held, mesh.Extras{Upload: source, UploadSize: held.Size, Waiting: waiting})
 	source.mu.Lock()
 	defer source.mu.Unlock()
 	if source.err != nil {

@@ -60,7 +60,7 @@ type uploads struct {
 func (u *uploads) startFile(content Content) (pieces []*piece, err error) {
 	for offset := int64(0); offset < content.Size && err == nil; offset += u.Lease.Storage.BlockSize {
 		size := min(u.Lease.Storage.BlockSize, content.Size-offset)
-		p := &piece{Block: api.Block{Size: size}, open: func() (io.ReadCloser, error) { return content.Read(u.ctx, offset, size) }}
+		p := &piece{Size: size, open: func() (io.ReadCloser, error) { return content.Read(u.ctx, offset, size) }}
 		pieces, err = append(pieces, p), u.add(p)
 	}
 	return pieces, err
@@ -106,8 +106,8 @@ func (u *uploads) startStream(content Content) (pieces []*piece, _ error) {
 			return pieces, err
 		}
 		p := &piece{
-			Block: api.Block{Size: int64(len(data))},
-			open:  func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil },
+			Size: int64(len(data)),
+			open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil },
 			done: func() {
 				select {
 				case spare <- data:
@@ -178,14 +178,14 @@ func (u *uploads) start(batch ...*piece) error {
 func (u *uploads) upload(batch []*piece, size int64) error {
 	place := api.PlaceRequest{Lease: u.Lease, Size: size}
 	for try := 1; ; try++ {
-		holder, err := client.Call(u.ctx, u.leader, api.PlaceBlock, place)
+		holder, err := u.leader.Call(u.ctx, api.PlaceBlock, place)
 		if err != nil {
 			return err
 		}
 		err = u.send(batch, holder)
 		again := errors.Is(err, api.Unavailable) || errors.Is(err, api.NoSpace) && !slices.Contains(place.Avoid, holder.ID)
 		if err == nil {
-			_, err = client.Call(u.ctx, u.leader, api.SecureBlock, api.SecureRequest{Lease: u.Lease, Blocks: blocksOf(batch), Holder: holder.ID})
+			_, err = u.leader.Call(u.ctx, api.SecureBlock, api.SecureRequest{Lease: u.Lease, Blocks: blocksOf(batch), Holder: holder.ID})
 			again = errors.Is(err, api.Lost)
 		}
 		if !again || try == maxUploadTries {

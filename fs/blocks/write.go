@@ -30,7 +30,7 @@ type Writer struct {
 
 // NewWriter opens a lease for about size bytes, and keeps it.
 func NewWriter(ctx context.Context, leader *client.Client, storage api.Storage, size int64) (*Writer, error) {
-	lease, err := client.Call(ctx, leader, api.OpenLease, api.WriteRequest{Storage: storage, Size: size})
+	lease, err := leader.Call(ctx, api.OpenLease, api.WriteRequest{Storage: storage, Size: size})
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func NewWriter(ctx context.Context, leader *client.Client, storage api.Storage, 
 	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
 		for client.Sleep(ctx, lease.Term/4) == nil {
-			_, _ = client.Call(ctx, leader, api.RenewLease, lease.ID) // the writer's next call fails if it matters
+			_, _ = leader.Call(ctx, api.RenewLease, lease.ID) // the writer's next call fails if it matters
 		}
 	}()
 	return w, nil
@@ -47,7 +47,7 @@ func NewWriter(ctx context.Context, leader *client.Client, storage api.Storage, 
 
 // Commit creates files from blocks that Write returned. The last commit closes the lease.
 func (w *Writer) Commit(ctx context.Context, files []api.NewFile, overwrite, last bool) error {
-	_, err := client.Call(ctx, w.leader, api.Commit, api.CommitRequest{Lease: w.Lease, Files: files, Overwrite: overwrite, Close: last})
+	_, err := w.leader.Call(ctx, api.Commit, api.CommitRequest{Lease: w.Lease, Files: files, Overwrite: overwrite, Close: last})
 	w.closed = last && err == nil
 	return err
 }
@@ -58,7 +58,7 @@ func (w *Writer) Close() {
 	if !w.closed {
 		ctx, cancel := context.WithTimeout(context.Background(), abortTimeout)
 		defer cancel()
-		_, _ = client.Call(ctx, w.leader, api.CloseLease, w.Lease.ID)
+		_, _ = w.leader.Call(ctx, api.CloseLease, w.Lease.ID)
 	}
 }
 

@@ -32,7 +32,7 @@ func serve(t *testing.T, handler http.HandlerFunc) *Web {
 	server := httptest.NewTLSServer(handler)
 	t.Cleanup(server.Close)
 	transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
-	return &Web{URL: api.Secret(server.URL + "/file" + token), Shown: "file", Patience: Patience{For: time.Minute}}
+	return &Web{URL: api.Secret(server.URL + "/file" + token), Shown: "file", For: time.Minute}
 }
 
 // A page is a file as some server has it.

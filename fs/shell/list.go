@@ -58,7 +58,7 @@ func defineList(flags *flag.FlagSet) action {
 			return nil
 		})
 		if l.asJSON {
-			printJSON(r, l.rows)
+			r.printJSON(l.rows)
 		}
 		return nil
 	}

@@ -118,7 +118,7 @@ func (r *run) flush() {
 	}
 }
 
-func printJSON[Row any](r *run, rows []Row) {
+func (r *run) printJSON[Row any](rows []Row) {
 	if r.fatal == nil {
 		r.check("standard output", json.NewEncoder(r.out).Encode(rows))
 	}

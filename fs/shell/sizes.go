@@ -79,7 +79,7 @@ func defineDiskUsage(flags *flag.FlagSet) action {
 	return func(r *run, args []string) error {
 		totals := r.totals(orDefault(args, "."), !*summary)
 		if *asJSON {
-			printJSON(r, totals)
+			r.printJSON(totals)
 			return nil
 		}
 		var rows [][]string
@@ -101,7 +101,7 @@ func defineCount(flags *flag.FlagSet) action {
 	return func(r *run, args []string) error {
 		totals := r.totals(args, false)
 		if *asJSON {
-			printJSON(r, totals)
+			r.printJSON(totals)
 			return nil
 		}
 		line := func(quota [4]string, dirs, files, size, path string) {
@@ -142,7 +142,7 @@ func defineDiskFree(flags *flag.FlagSet) action {
 			return err
 		})
 		if *asJSON {
-			printJSON(r, systems)
+			r.printJSON(systems)
 			return nil
 		}
 		rows := [][]string{{"Filesystem", "Size", "Used", "Available", "Use%"}}

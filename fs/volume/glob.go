@@ -13,7 +13,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
 
-	hogfs "github.com/hog-grid/hog/fs"
 	"github.com/hog-grid/hog/internal/api"
 )
 
@@ -48,7 +47,7 @@ func (p Path) Glob(ctx context.Context) ([]Entry, error) {
 	}
 	var all []Entry
 	for _, alternative := range alternatives {
-		matches := []Entry{{Path: base, Info: hogfs.Info{Dir: true}}}
+		matches := []Entry{{Path: base, Dir: true}}
 		for pattern := range strings.SplitSeq(path.Clean(alternative), "/") {
 			if matches, err = matchChildren(ctx, matches, pattern); err != nil {
 				return nil, err

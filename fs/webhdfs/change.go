@@ -19,7 +19,7 @@ func (r *request) verdict(err error, refusals ...api.Code) error {
 	if err != nil && !slices.Contains(refusals, api.AsError(err).Code) {
 		return err
 	}
-	return reply(r, "boolean", err == nil)
+	return r.reply("boolean", err == nil)
 }
 
 func (r *request) mkdirs() error {
@@ -33,7 +33,7 @@ func (r *request) mkdirs() error {
 		edits = []api.Edit{
 			{Mkdir: &api.MkdirRequest{Path: path.Dir(r.path), Parents: true}},
 			{Mkdir: &api.MkdirRequest{Path: r.path}},
-			{Set: &api.SetRequest{Path: r.path, Attributes: hogfs.Attributes{Mode: mode}}},
+			{Set: &api.SetRequest{Path: r.path, Mode: mode}},
 		}
 	}
 	_, err := r.Files.Edit(r.ctx, edits...)

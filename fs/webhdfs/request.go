@@ -46,7 +46,7 @@ func newRequest(s *Server, w http.ResponseWriter, req *http.Request) *request {
 func (r *request) has(name string) bool { return r.params[name] != "" && r.params[name] != "null" }
 
 // param returns a parameter, or the zero value if it is absent. Check r.bad before acting on it.
-func param[T any](r *request, name string, parse func(string) (T, error)) (value T) {
+func (r *request) param[T any](name string, parse func(string) (T, error)) (value T) {
 	if !r.has(name) {
 		return value
 	}
@@ -58,12 +58,12 @@ func param[T any](r *request, name string, parse func(string) (T, error)) (value
 }
 
 func (r *request) flag(name string) bool {
-	return param(r, name, func(text string) (bool, error) { return strconv.ParseBool(strings.ToLower(text)) })
+	return r.param(name, func(text string) (bool, error) { return strconv.ParseBool(strings.ToLower(text)) })
 }
 
 // number reads a parameter that check accepts.
 func (r *request) number(name string, check func(int64) error) int64 {
-	return param(r, name, func(text string) (int64, error) {
+	return r.param(name, func(text string) (int64, error) {
 		n, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
 			return 0, api.Errorf(api.Invalid, "%q is not a whole number", text)
@@ -86,7 +86,7 @@ func (r *request) replication() int {
 }
 
 func (r *request) permission() *fs.FileMode {
-	return param(r, "permission", func(text string) (*fs.FileMode, error) {
+	return r.param("permission", func(text string) (*fs.FileMode, error) {
 		mode, err := volume.ParseOctalMode(text)
 		return &mode, err
 	})
@@ -109,7 +109,7 @@ func absolute(name, text string) (string, error) {
 }
 
 // reply answers with a JSON object of one field, as the protocol always does.
-func reply[T any](r *request, field string, value T) error {
+func (r *request) reply[T any](field string, value T) error {
 	r.w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(r.w).Encode(map[string]T{field: value}) // the client has gone
 	return nil
@@ -131,7 +131,7 @@ func (r *request) redirect() error {
 	// Some clients cut this up as text, and expect the operation first.
 	next := url.URL{Scheme: "http", Host: r.http.Host, Path: Prefix + r.path, RawQuery: "op=" + strings.ToUpper(r.params["op"]) + "&" + query.Encode()}
 	if inBody {
-		return reply(r, "Location", next.String())
+		return r.reply("Location", next.String())
 	}
 	r.w.Header().Set("Location", next.String())
 	r.w.WriteHeader(http.StatusTemporaryRedirect)

@@ -72,7 +72,7 @@ func (r *request) status() error {
 	if err != nil {
 		return err
 	}
-	return reply(r, "FileStatus", r.describe(info, ""))
+	return r.reply("FileStatus", r.describe(info, ""))
 }
 
 // entries lists a directory from after a name, or a file by itself.
@@ -94,7 +94,7 @@ func (r *request) list() error {
 	if err != nil {
 		return err
 	}
-	return reply(r, "FileStatuses", statuses)
+	return r.reply("FileStatuses", statuses)
 }
 
 // listBatch gives all the rest of a directory as one batch.
@@ -103,7 +103,7 @@ func (r *request) listBatch() error {
 	if err != nil {
 		return err
 	}
-	return reply(r, "DirectoryListing", struct {
+	return r.reply("DirectoryListing", struct {
 		Partial   map[string]fileStatuses `json:"partialListing"`
 		Remaining int                     `json:"remainingEntries"`
 	}{Partial: map[string]fileStatuses{"FileStatuses": statuses}})
@@ -114,7 +114,7 @@ func (r *request) summarize() error {
 	if err != nil {
 		return r.reading(err)
 	}
-	return reply(r, "ContentSummary", map[string]int64{
+	return r.reply("ContentSummary", map[string]int64{
 		"directoryCount": s.Dirs, "fileCount": s.Files, "length": s.Bytes, "spaceConsumed": s.Replicated, "quota": noQuota, "spaceQuota": noQuota,
 	})
 }
@@ -124,7 +124,7 @@ func (r *request) quotaUsage() error {
 	if err != nil {
 		return r.reading(err)
 	}
-	return reply(r, "QuotaUsage", map[string]int64{
+	return r.reply("QuotaUsage", map[string]int64{
 		"fileAndDirectoryCount": s.Dirs + s.Files, "spaceConsumed": s.Replicated, "quota": noQuota, "spaceQuota": noQuota,
 	})
 }
@@ -134,7 +134,7 @@ func (r *request) space() error {
 	if err != nil {
 		return err
 	}
-	return reply(r, "FsStatus", map[string]int64{"capacity": space.Size, "used": space.Used, "remaining": space.Free})
+	return r.reply("FsStatus", map[string]int64{"capacity": space.Size, "used": space.Used, "remaining": space.Free})
 }
 
 type blockLocation struct {
@@ -162,13 +162,13 @@ func (r *request) blockLocations() error {
 			TopologyPaths: []string{"/default-rack/" + here.Host}, CachedHosts: []string{}, StorageTypes: []string{"DISK"},
 		})
 	}
-	return reply(r, "BlockLocations", map[string][]blockLocation{"BlockLocation": locations})
+	return r.reply("BlockLocations", map[string][]blockLocation{"BlockLocation": locations})
 }
 
-func (r *request) home() error { return reply(r, "Path", "/user/"+r.Owner) }
+func (r *request) home() error { return r.reply("Path", "/user/"+r.Owner) }
 
 // token answers as a cluster without Kerberos does: there are no tokens.
-func (r *request) token() error { return reply[*struct{}](r, "Token", nil) }
+func (r *request) token() error { return r.reply[*struct{}]("Token", nil) }
 
 // checkAccess passes whatever exists, since modes are not enforced.
 func (r *request) checkAccess() error {

@@ -83,7 +83,7 @@ func (r *request) checksum() error {
 	if err != nil {
 		return err
 	}
-	return reply(r, "FileChecksum", struct {
+	return r.reply("FileChecksum", struct {
 		Algorithm string `json:"algorithm"`
 		Bytes     string `json:"bytes"`
 		Length    int    `json:"length"`

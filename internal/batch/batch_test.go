@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/hog-grid/hog/internal/api"
 )
 
 func write(t *testing.T, content string) string {
@@ -52,7 +50,7 @@ func TestACommandThatFailsOrHangsIsAnError(t *testing.T) {
 
 func TestAKitIsDeliveredPrivatelyAndItsProgramOnce(t *testing.T) {
 	for _, shell := range shells {
-		p := Pilots{Cluster: "hog-1", PilotSpec: api.PilotSpec{Dir: t.TempDir() + "/it's $here"}}
+		p := Pilots{Cluster: "hog-1", Dir: t.TempDir() + "/it's $here"}
 		kit := Kit{Program: []byte("hello\n"), Ticket: []byte("secret"), digest: "5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03"}
 		require.NoError(t, p.Deliver(t.Context(), shell, kit, "cp script ran", Script("script", "text")))
 		kit.Program = []byte("not sent")

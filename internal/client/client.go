@@ -46,7 +46,7 @@ func New(m *mesh.Mesh, masters []api.Node) *Client {
 	c := &Client{Mesh: m, Patience: DefaultPatience, Waiting: func(string) {}, masters: &roster{nodes: masters}, renewal: &renewal{}}
 	hasty := c.WithPatience(0) // whoever dials has other replicas to try, or tries again
 	m.Arrange = func(ctx context.Context, request api.MeetRequest) (api.Node, error) {
-		return Call(ctx, hasty, api.Arrange, request)
+		return hasty.Call(ctx, api.Arrange, request)
 	}
 	return c
 }
@@ -62,10 +62,10 @@ func (c *Client) WithPatience(patience time.Duration) *Client {
 func (c *Client) Masters() []api.Node { return c.masters.list() }
 
 // Call calls the leader. However often the request is repeated, it takes effect once.
-func Call[Request, Response any](ctx context.Context, c *Client, endpoint api.Endpoint[Request, Response],
+func (c *Client) Call[Request, Response any](ctx context.Context, endpoint api.Endpoint[Request, Response],
 	request Request,
 ) (response Response, err error) {
-	response, rest, err := Stream(ctx, c, endpoint, request)
+	response, rest, err := c.Stream(ctx, endpoint, request)
 	if err == nil {
 		rest.Close()
 		c.renewIfDue(ctx)
@@ -74,7 +74,7 @@ func Call[Request, Response any](ctx context.Context, c *Client, endpoint api.En
 }
 
 // Stream is [Call] for a response that is followed by data.
-func Stream[Request, Response any](ctx context.Context, c *Client, endpoint api.Endpoint[Request, Response],
+func (c *Client) Stream[Request, Response any](ctx context.Context, endpoint api.Endpoint[Request, Response],
 	request Request,
 ) (response Response, rest io.ReadCloser, err error) {
 	extras := mesh.Extras{ID: rand.Text(), Masters: c.masters.learn}
@@ -83,7 +83,7 @@ func Stream[Request, Response any](ctx context.Context, c *Client, endpoint api.
 	}
 	err = c.retry(ctx, func(master api.Node) error {
 		asked := time.Now()
-		if response, rest, err = mesh.Stream(ctx, c.Mesh, master, endpoint, request, extras); time.Since(asked) >= extras.Stall {
+		if response, rest, err = c.Mesh.Stream(ctx, master, endpoint, request, extras); time.Since(asked) >= extras.Stall {
 			extras.Stall *= 2 // the request may be one that takes long
 		}
 		return err

@@ -19,7 +19,7 @@ func (c *Client) renewIfDue(ctx context.Context) {
 		return
 	}
 	defer c.renewal.underWay.Unlock()
-	certificate, err := Call(ctx, c.WithPatience(0), api.Renew, api.None{})
+	certificate, err := c.WithPatience(0).Call(ctx, api.Renew, api.None{})
 	if err == nil && c.Mesh.UseCertificate(certificate) == nil && c.renewal.save != nil {
 		c.renewal.save(certificate)
 	}

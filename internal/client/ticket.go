@@ -23,7 +23,7 @@ type Ticket struct {
 
 // NewTicket asks the leader for a ticket.
 func (p Profile) NewTicket(ctx context.Context, c *Client, request api.TicketRequest) (Ticket, error) {
-	secret, err := Call(ctx, c, api.NewTicket, request)
+	secret, err := c.Call(ctx, api.NewTicket, request)
 	return Ticket{Role: request.Role.String(), Masters: c.Masters(), CA: p.Credentials.CA, Secret: secret}, err
 }
 
@@ -60,7 +60,7 @@ func (t Ticket) Redeem(ctx context.Context, patience time.Duration, waiting func
 	if err != nil {
 		return profile, err
 	}
-	enrolled, err := Call(ctx, stranger, api.Enroll, api.EnrollRequest{Secret: t.Secret, PublicKey: public})
+	enrolled, err := stranger.Call(ctx, api.Enroll, api.EnrollRequest{Secret: t.Secret, PublicKey: public})
 	profile.Owner, profile.Credentials.Certificate, profile.Credentials.Key = enrolled.Owner, enrolled.Certificate, private
 	profile.Masters = stranger.Masters()
 	return profile, err

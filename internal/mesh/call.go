@@ -65,10 +65,10 @@ type Extras struct {
 }
 
 // Call makes a call whose response is followed by no data.
-func Call[Request, Response any](ctx context.Context, m *Mesh, node api.Node,
+func (m *Mesh) Call[Request, Response any](ctx context.Context, node api.Node,
 	endpoint api.Endpoint[Request, Response], request Request, extras Extras,
 ) (Response, error) {
-	response, rest, err := Stream(ctx, m, node, endpoint, request, extras)
+	response, rest, err := m.Stream(ctx, node, endpoint, request, extras)
 	if err == nil {
 		rest.Close()
 	}
@@ -77,7 +77,7 @@ func Call[Request, Response any](ctx context.Context, m *Mesh, node api.Node,
 
 // Stream makes a call and returns the data that follows its response.
 // A call that gets no whole answer is [api.Unavailable].
-func Stream[Request, Response any](ctx context.Context, m *Mesh, node api.Node,
+func (m *Mesh) Stream[Request, Response any](ctx context.Context, node api.Node,
 	endpoint api.Endpoint[Request, Response], request Request, extras Extras,
 ) (response Response, rest io.ReadCloser, err error) {
 	frame, err := wire.Frame(request)

@@ -61,17 +61,17 @@ func (m *Mesh) ServeCalls(roles api.Role) {
 }
 
 // Handle serves an endpoint.
-func Handle[Request, Response any](m *Mesh, endpoint api.Endpoint[Request, Response],
+func (m *Mesh) Handle[Request, Response any](endpoint api.Endpoint[Request, Response],
 	handler func(context.Context, Caller, Request) (Response, error),
 ) {
-	HandleStream(m, endpoint, func(ctx context.Context, caller Caller, request Request) (Response, Download, error) {
+	m.HandleStream(endpoint, func(ctx context.Context, caller Caller, request Request) (Response, Download, error) {
 		response, err := handler(ctx, caller, request)
 		return response, Download{}, err
 	})
 }
 
 // HandleStream serves an endpoint whose response is followed by data.
-func HandleStream[Request, Response any](m *Mesh, endpoint api.Endpoint[Request, Response],
+func (m *Mesh) HandleStream[Request, Response any](endpoint api.Endpoint[Request, Response],
 	handler func(context.Context, Caller, Request) (Response, Download, error),
 ) {
 	m.routes.HandleFunc("POST "+endpoint.Path, func(w http.ResponseWriter, r *http.Request) {

@@ -48,9 +48,9 @@ func TestChurnTurnsThePoolOverThreeTimesAndLosesASite(t *testing.T) {
 func TestASummary(t *testing.T) {
 	small := Shape{1, 1}
 	r := Summarize([]Result{
-		{Job: Job{Shape: small}, Ended: 10 * time.Second, Counters: api.Counters{"hog.maps.on.node": 3}},
-		{Job: Job{Shape: small, Arrival: 20 * time.Second}, Ended: 50 * time.Second, Counters: api.Counters{"hog.maps.on.site": 1}},
-		{Job: Job{Shape: Shape{2, 1}}, Ended: time.Second, Err: errors.New("it failed")},
+		{Shape: small, Ended: 10 * time.Second, Counters: api.Counters{"hog.maps.on.node": 3}},
+		{Shape: small, Arrival: 20 * time.Second, Ended: 50 * time.Second, Counters: api.Counters{"hog.maps.on.site": 1}},
+		{Shape: Shape{2, 1}, Ended: time.Second, Err: errors.New("it failed")},
 	}, []Point{{0, 4}, {20, 2}, {60, 9}})
 	require.InDelta(t, 50, r.Response, 0)
 	require.Equal(t, []Bin{{small, 2, 20}}, r.Bins)

@@ -26,7 +26,7 @@ type jobFiles struct {
 func (s *store) job(id api.JobID) *jobFiles {
 	if s.jobs[id] == nil {
 		s.jobs[id] = &jobFiles{
-			attempts: openJournal[api.Attempt](s, string(id)+attemptsExtension), logs: openJournal[api.AttemptLog](s, string(id)+logsExtension),
+			attempts: s.openJournal[api.Attempt](string(id) + attemptsExtension), logs: s.openJournal[api.AttemptLog](string(id) + logsExtension),
 		}
 	}
 	return s.jobs[id]

@@ -24,7 +24,7 @@ type store struct {
 	traffic           series[route]
 }
 
-func openJournal[T any](s *store, name string) journal[T] {
+func (s *store) openJournal[T any](name string) journal[T] {
 	j := journal[T]{path: filepath.Join(s.dir, name), quota: s.quota}
 	if info, err := os.Stat(j.path); err == nil {
 		j.size = info.Size()
@@ -56,9 +56,9 @@ func (s *store) open() error {
 			}
 		}
 	}
-	s.pilots = series[string]{journal: openJournal[sample[string]](s, "pilots"), limit: s.limits.Counts, level: true}
-	s.evictions = series[string]{journal: openJournal[sample[string]](s, "evictions"), limit: s.limits.Counts}
-	s.traffic = series[route]{journal: openJournal[sample[route]](s, "traffic"), limit: s.limits.Counts}
+	s.pilots = series[string]{journal: s.openJournal[sample[string]]("pilots"), limit: s.limits.Counts, level: true}
+	s.evictions = series[string]{journal: s.openJournal[sample[string]]("evictions"), limit: s.limits.Counts}
+	s.traffic = series[route]{journal: s.openJournal[sample[route]]("traffic"), limit: s.limits.Counts}
 	err = errors.Join(s.pilots.load(), s.evictions.load(), s.traffic.load())
 	return cmp.Or(err, s.emptyPool(s.pilots.latest))
 }

@@ -34,7 +34,7 @@ func (t *Tree) slot(name string) (s slot, _ error) {
 		}
 		key = Entry{Parent: s.parent.Dir, Name: names[len(names)-1]}
 	}
-	if s.Entry, s.taken = t.entries.Get(key); !s.taken {
+	if s.Entry, s.taken = t.entries.Lookup(key); !s.taken {
 		s.Entry = key
 	}
 	return s, nil

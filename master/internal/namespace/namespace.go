@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/hog-grid/hog/internal/api"
 )
@@ -50,7 +50,7 @@ func (e Entry) Info() api.FileInfo {
 // A Tree is a namespace. Entries are keyed by directory and name, so a rename touches one of them however much
 // lies below it.
 type Tree struct {
-	entries *btree.BTreeG[Entry]
+	entries *btree.Table[Entry]
 	// LastID is the highest number that a file or a directory has been given.
 	LastID uint64
 }
@@ -58,19 +58,19 @@ type Tree struct {
 // New returns a tree with only its root.
 func New() *Tree {
 	less := func(a, b Entry) bool { return a.Parent < b.Parent || a.Parent == b.Parent && a.Name < b.Name }
-	t := &Tree{entries: btree.NewBTreeGOptions(less, btree.Options{NoLocks: true, Degree: 16}), LastID: rootDir}
+	t := &Tree{entries: btree.NewTableOptions(btree.TableOptions[Entry]{Less: less}), LastID: rootDir}
 	t.entries.Set(Entry{Name: rootKey.Name, Dir: rootDir, Mode: dirMode})
 	return t
 }
 
 // Clone returns an independent copy in constant time. It counts as a write to t.
-func (t *Tree) Clone() *Tree { return &Tree{entries: t.entries.Copy(), LastID: t.LastID} }
+func (t *Tree) Clone() *Tree { return &Tree{entries: t.entries.Clone(), LastID: t.LastID} }
 
 // All yields every entry, for a snapshot.
-func (t *Tree) All() iter.Seq[Entry] { return t.entries.Scan }
+func (t *Tree) All() iter.Seq[Entry] { return t.entries.All() }
 
 // Load adds an entry from a snapshot.
-func (t *Tree) Load(e Entry) { t.entries.Load(e) }
+func (t *Tree) Load(e Entry) { t.entries.Set(e) }
 
 func split(name string) ([]string, error) {
 	switch {
@@ -91,13 +91,13 @@ func split(name string) ([]string, error) {
 }
 
 func (t *Tree) descend(names []string) (Entry, error) {
-	e, _ := t.entries.Get(rootKey)
+	e := t.entries.Get(rootKey)
 	for i, name := range names {
 		if e.Dir == 0 {
 			return e, notDir("/" + path.Join(names[:i]...))
 		}
 		var found bool
-		if e, found = t.entries.Get(Entry{Parent: e.Dir, Name: name}); !found {
+		if e, found = t.entries.Lookup(Entry{Parent: e.Dir, Name: name}); !found {
 			return e, api.Errorf(api.NotFound, "/%s does not exist", path.Join(names[:i+1]...))
 		}
 	}
@@ -116,8 +116,13 @@ func (t *Tree) Lookup(name string) (Entry, error) {
 // Children yields the entries of dir whose names sort after the given one.
 func (t *Tree) Children(dir Entry, after string) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		if dir.Dir != 0 {
-			t.entries.Ascend(Entry{Parent: dir.Dir, Name: after + "\x00"}, func(e Entry) bool { return e.Parent == dir.Dir && yield(e) })
+		if dir.Dir == 0 {
+			return
+		}
+		for e := range t.entries.Ascend(Entry{Parent: dir.Dir, Name: after + "\x00"}) {
+			if e.Parent != dir.Dir || !yield(e) {
+				return
+			}
 		}
 	}
 }

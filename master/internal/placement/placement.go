@@ -229,7 +229,7 @@ func (m *Map) Leave(id api.NodeID) {
 func (m *Map) track(id api.BlockID, size int64) *block {
 	b := m.blocks[id]
 	if b == nil {
-		b = &block{Block: api.Block{ID: id, Size: size}}
+		b = &block{ID: id, Size: size}
 		m.blocks[id] = b
 	}
 	return b

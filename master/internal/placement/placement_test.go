@@ -182,8 +182,8 @@ func TestSmallBlocksOfABatchStayTogetherAndAreDroppedTogether(t *testing.T) {
 	for len(w.transfers) > 0 {
 		next := w.transfers[0]
 		w.finish(0, nil)
-		for i := len(w.transfers) - 1; i >= 0; i-- {
-			if i < len(w.transfers) && w.transfers[i].to == next.to {
+		for i, v := range slices.Backward(w.transfers) {
+			if i < len(w.transfers) && v.to == next.to {
 				w.finish(i, nil)
 			}
 		}

@@ -121,7 +121,7 @@ func (m *Map) nextTarget(b *block, c *census) (target *node, rank int) {
 
 // FirstHolder returns the node that a writer should send a new block to.
 func (m *Map) FirstHolder(size int64, gridOnly bool, avoid []api.NodeID) (api.Node, error) {
-	b := &block{Block: api.Block{ID: api.BlockID{Serial: m.random.Uint64()}, Size: size}, storage: api.Storage{GridOnly: gridOnly}}
+	b := &block{ID: api.BlockID{Serial: m.random.Uint64()}, Size: size, storage: api.Storage{GridOnly: gridOnly}}
 	for _, id := range avoid {
 		b.refusals = append(b.refusals, refusal{node: m.nodes[id]})
 	}

@@ -139,7 +139,7 @@ func (w *world) stopFetching(b *block, n *node) {
 // add starts a node. An empty host is one of its own.
 func (w *world) add(site, host string, disk int64) *node {
 	w.serial++
-	n := &node{Node: api.Node{ID: api.NodeID(fmt.Sprint(site, "-", w.serial)), Site: site}, host: host, disk: disk, state: api.Dead}
+	n := &node{ID: api.NodeID(fmt.Sprint(site, "-", w.serial)), Site: site, host: host, disk: disk, state: api.Dead}
 	if host == "" {
 		n.host = string(n.ID)
 	}
@@ -223,7 +223,7 @@ func (w *world) write(storage api.Storage, size int64) (*block, error) {
 
 func (w *world) writeOn(n *node, storage api.Storage, size int64) *block {
 	w.serial++
-	b := &block{Block: api.Block{ID: api.BlockID{Lease: 1, Serial: w.serial}, Size: size}, storage: storage, fresh: true, awaited: true}
+	b := &block{ID: api.BlockID{Lease: 1, Serial: w.serial}, Size: size, storage: storage, fresh: true, awaited: true}
 	w.blocks, w.byID[b.ID], n.files = append(w.blocks, b), b, append(n.files, b)
 	w.stored(b, n)
 	w.places.Await(b.Block, storage)

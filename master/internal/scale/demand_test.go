@@ -18,9 +18,9 @@ func TestTheSizeGoesByWhatTasksNeed(t *testing.T) {
 		{}: 5, {Cores: 3}: 20, {Memory: 4 << 30}: 10, {Disk: 30 << 30}: 40,
 		{Cores: 9}: 1, {Memory: 17 << 30}: 1, {Disk: 41 << 30}: 1, // more pilots would be of no use
 	} {
-		require.Equal(t, want, following(spec).Plan(Pool{Demand: Demand{Work: []Work{{40, need}}}}, 0).Wanted, "%+v", need)
+		require.Equal(t, want, following(spec).Plan(Pool{Work: []Work{{40, need}}}, 0).Wanted, "%+v", need)
 	}
-	unknownHosts := api.PilotSpec{AccessPoint: api.AccessPoint{System: api.SSH}}
+	unknownHosts := api.PilotSpec{System: api.SSH}
 	pool := poolAt("A")
 	pool.Work = []Work{{40, api.Need{Cores: 9}}}
 	require.Equal(t, 40, following(unknownHosts).Plan(pool, 0).Wanted)

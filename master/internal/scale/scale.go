@@ -64,7 +64,7 @@ type Keeper struct {
 
 // New returns a keeper that knows nothing of the pool.
 func New(target api.GridTarget) *Keeper {
-	return &Keeper{target: target, watch: watch{records: map[string]*record{}}}
+	return &Keeper{target: target, records: map[string]*record{}}
 }
 
 // Plan returns what is to be done now.

@@ -21,7 +21,7 @@ func poolAt(sites string) Pool {
 	for i, site := range sites {
 		id := fmt.Sprintf("%c%d", site, i)
 		pool.Jobs = append(pool.Jobs, job(id, batch.Running))
-		pool.Pilots = append(pool.Pilots, Pilot{ID: api.NodeID(id), Job: id, Site: string(site), Size: Size{Slots: 1, Memory: 2 << 30, Disk: 4 << 30}})
+		pool.Pilots = append(pool.Pilots, Pilot{ID: api.NodeID(id), Job: id, Site: string(site), Slots: 1, Memory: 2 << 30, Disk: 4 << 30})
 	}
 	return pool
 }
@@ -69,7 +69,7 @@ func TestNothingIsSubmittedWithoutAListing(t *testing.T) {
 
 func TestTheSizeFollowsTheWork(t *testing.T) {
 	k := New(api.GridTarget{Min: 1, Max: 6, Linger: time.Minute, Pilots: api.PilotSpec{Cores: 4}})
-	require.Equal(t, 3, k.Plan(Pool{Room: 9, Demand: Demand{Work: []Work{{Tasks: 9}}}}, 0).Submit)
+	require.Equal(t, 3, k.Plan(Pool{Room: 9, Work: []Work{{Tasks: 9}}}, 0).Submit)
 	pool := poolAt("AABBCC")
 	pool.Work = []Work{{Tasks: 100}}
 	require.Equal(t, Orders{Wanted: 6}, k.Plan(pool, time.Second))

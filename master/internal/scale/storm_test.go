@@ -46,7 +46,7 @@ func (g *grid) step() {
 			s.State = batch.Running
 		case s.State == batch.Running && s.pilot == nil:
 			g.serial++
-			s.pilot = &Pilot{ID: api.NodeID(fmt.Sprint("pilot", g.serial)), Job: s.Key, Site: fmt.Sprint(g.IntN(4)), Size: Size{Slots: 1}}
+			s.pilot = &Pilot{ID: api.NodeID(fmt.Sprint("pilot", g.serial)), Job: s.Key, Site: fmt.Sprint(g.IntN(4)), Slots: 1}
 		case s.pilot != nil && s.pilot.Draining:
 			s.State, s.pilot = batch.Leaving, nil
 		case s.pilot != nil:

@@ -47,7 +47,7 @@ func (g *grid) after(delay time.Duration, do func()) {
 }
 
 func (g *grid) join(site int) *seat {
-	p := &seat{Node: api.Node{ID: api.NodeID(fmt.Sprint("pilot", len(g.pilots))), Site: fmt.Sprint("site", site)}}
+	p := &seat{ID: api.NodeID(fmt.Sprint("pilot", len(g.pilots))), Site: fmt.Sprint("site", site)}
 	g.pilots[p.ID] = p
 	g.places.Join(p.Node, string(p.ID), 1<<40)
 	g.sched.Join(p.Node, api.Hello{Slots: 1, Hints: api.SiteHints{Host: string(p.ID)}})

@@ -162,7 +162,7 @@ func find(attempts []*attempt, id api.AttemptID) *attempt {
 }
 
 func (w *world) begin(p *pilot, id api.AttemptID, activity activity) *attempt {
-	a := &attempt{Outcome: api.Outcome{Attempt: id}, task: w.task(id), pilot: p, activity: activity}
+	a := &attempt{Attempt: id, task: w.task(id), pilot: p, activity: activity}
 	a.Bytes = int64(a.task.job.Priority%2) * mib // which decides how soon reducers start
 	w.checkNew(a)
 	w.serial, a.task.attempts, p.attempts = id.Serial, append(a.task.attempts, a), append(p.attempts, a)

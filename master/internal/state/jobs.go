@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/hog-grid/hog/internal/api"
 	"github.com/hog-grid/hog/master/internal/namespace"

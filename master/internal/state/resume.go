@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/hog-grid/hog/internal/api"
 )
@@ -75,7 +75,7 @@ func (c *Resume) apply(s *State) error {
 	if err := s.checkOutput(kept.Spec.Output); err != nil {
 		return err
 	}
-	r := resumption{Job: *kept, parts: s.kept[c.ID].Copy()}
+	r := resumption{Job: *kept, parts: s.kept[c.ID].Clone()}
 	r.Inputs, r.Splits, r.Shelf = slices.Clone(r.Inputs), slices.Clone(r.Splits), &Shelf{Round: r.Shelf.Round}
 	r.retryLeftOut()
 	for i, now := range c.Inputs {
@@ -164,7 +164,7 @@ func (r *resumption) replaceInput(index int, now api.Input) error {
 		return refusal
 	}
 	reader := readers[0]
-	if _, done := r.parts.Get(reader); done {
+	if r.parts.Contains(reader) {
 		return refusal
 	}
 	r.Shelf.Stale, r.Splits[reader] = append(r.Shelf.Stale, reader), slices.Clone(r.Splits[reader])

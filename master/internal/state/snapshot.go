@@ -9,7 +9,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/hog-grid/hog/internal/api"
 	"github.com/hog-grid/hog/internal/wire"
@@ -45,7 +45,7 @@ func (s *State) Snapshot() Snapshot {
 	c.Ended, c.Replies = slices.Clone(c.Ended), slices.Clone(c.Replies)
 	for _, byJob := range []map[api.JobID]*btree.Map[int, Part]{c.parts, c.kept} {
 		for id, parts := range byJob {
-			byJob[id] = parts.Copy()
+			byJob[id] = parts.Clone()
 		}
 	}
 	return Snapshot{c}
@@ -86,7 +86,7 @@ func (s Snapshot) writeJob(w io.Writer, job Job) (err error) {
 		write(record{Splits: splits})
 	}
 	if parts := cmp.Or(s.parts[job.ID], s.kept[job.ID]); parts != nil {
-		for part := range slices.Chunk(parts.Values(), 1) {
+		for part := range slices.Chunk(slices.Collect(parts.Values()), 1) {
 			write(record{Parts: part})
 		}
 	}

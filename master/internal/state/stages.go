@@ -3,9 +3,10 @@ package state
 import (
 	"fmt"
 	"path"
+	"slices"
 	"time"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/hog-grid/hog/internal/api"
 )
@@ -25,7 +26,7 @@ func (s *State) Parts(id api.JobID) []Part {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if parts := s.parts[id]; parts != nil {
-		return parts.Values()
+		return slices.Collect(parts.Values())
 	}
 	return nil
 }
@@ -46,7 +47,7 @@ func (s *State) startStage(job Job, stage int) {
 	job.Round, job.Stage, job.Splits, job.Bounds = job.Round+1, stage, nil, nil
 	job.Counted, job.Shelf = false, nil
 	s.put(job)
-	for _, part := range s.parts[job.ID].Values() {
+	for part := range s.parts[job.ID].Values() {
 		s.release(part.Blocks)
 	}
 	s.parts[job.ID] = new(btree.Map[int, Part])
@@ -130,7 +131,7 @@ func (c *FinishStage) apply(s *State, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	parts := s.parts[job.ID].Values()
+	parts := slices.Collect(s.parts[job.ID].Values())
 	before, counters := job, api.Counters{}
 	counters.Add(job.Counters)
 	counters.Add(c.Counters)

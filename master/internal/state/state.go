@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/hog-grid/hog/internal/api"
 	"github.com/hog-grid/hog/master/internal/authority"
@@ -90,11 +90,9 @@ type Result struct {
 // New returns an empty state.
 func New() *State {
 	return &State{
-		contents: contents{
-			header: header{Settings: map[string]string{}, Tickets: map[string]Ticket{}, Leases: map[api.LeaseID]api.JobID{}},
-			tree:   namespace.New(), jobs: map[api.JobID]*Job{},
-			parts: map[api.JobID]*btree.Map[int, Part]{}, kept: map[api.JobID]*btree.Map[int, Part]{},
-		},
+		Settings: map[string]string{}, Tickets: map[string]Ticket{}, Leases: map[api.LeaseID]api.JobID{},
+		tree: namespace.New(), jobs: map[api.JobID]*Job{},
+		parts: map[api.JobID]*btree.Map[int, Part]{}, kept: map[api.JobID]*btree.Map[int, Part]{},
 		blocks: map[api.BlockID]*Block{}, replied: map[string]Reply{},
 	}
 }

@@ -59,7 +59,7 @@ type run struct {
 
 // Run runs one attempt. After one that fails, the runner must not be used again.
 func (r *Runner) Run(task *ipc.Task, host ipc.Host) (result ipc.Result) {
-	a := &run{Runner: r, shared: shared{task: task, params: r.Params, counters: api.Counters{}}, job: r.Chain[task.Stage], meter: newMeter(host)}
+	a := &run{Runner: r, task: task, params: r.Params, counters: api.Counters{}, job: r.Chain[task.Stage], meter: newMeter(host)}
 	a.spills = shuffle.Spills{Compress: task.Compress, Create: func() (shuffle.File, error) { return a.meter.create(ipc.WantScratch, "") }}
 	defer func() {
 		if cause := recover(); cause != nil {

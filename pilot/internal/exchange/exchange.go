@@ -55,8 +55,8 @@ func (o *Output) Size() (size int64) {
 // New returns an exchange that answers on m.
 func New(m *mesh.Mesh, dir *scratch.Dir) *Exchange {
 	e := &Exchange{mesh: m, dir: dir, phases: map[api.PhaseID]*phase{}}
-	mesh.HandleStream(m, api.Fetch, e.serveFetch)
-	mesh.HandleStream(m, api.ReadOutput, e.serveOutput)
+	m.HandleStream(api.Fetch, e.serveFetch)
+	m.HandleStream(api.ReadOutput, e.serveOutput)
 	return e
 }
 
@@ -239,7 +239,7 @@ func (o *Output) send(w io.Writer, from, to int, copyBytes func(io.Writer, io.Re
 // Adopt copies another pilot's map output to a file whose size is counted.
 func (e *Exchange) Adopt(ctx context.Context, order api.Adopt) (*Output, error) {
 	request := api.OutputRequest{Phase: order.Attempt.Phase, Map: order.Attempt.Index, Digest: order.Digest, Part: api.AllParts}
-	segments, data, err := mesh.Stream(ctx, e.mesh, order.From, api.ReadOutput, request, mesh.Extras{Stall: slowSource})
+	segments, data, err := e.mesh.Stream(ctx, order.From, api.ReadOutput, request, mesh.Extras{Stall: slowSource})
 	if err != nil {
 		return nil, err
 	}

@@ -156,7 +156,7 @@ func (g *Gathering) fetch(ctx context.Context, from *source, request api.FetchRe
 	quota := g.exchange.dir.Quota
 	request.Room = max(0, min(g.room-g.spooled, quota.Room()-quota.Capacity()/4))
 	g.mu.Unlock()
-	fetched, data, err := mesh.Stream(ctx, g.exchange.mesh, from.Node, api.Fetch, request, mesh.Extras{Stall: slowSource})
+	fetched, data, err := g.exchange.mesh.Stream(ctx, from.Node, api.Fetch, request, mesh.Extras{Stall: slowSource})
 	if err != nil {
 		return 0, err
 	}
@@ -224,6 +224,6 @@ func (g *Gathering) Open(ctx context.Context, index int) (ipc.Extent, io.ReadClo
 		return ipc.Extent{File: file, Offset: in.offset, Length: in.Length}, nil, err
 	}
 	request := api.OutputRequest{Phase: g.attempt.Phase, Map: in.Map, Digest: in.Digest, Part: g.attempt.Index}
-	_, data, err := mesh.Stream(ctx, g.exchange.mesh, in.from.Node, api.ReadOutput, request, mesh.Extras{})
+	_, data, err := g.exchange.mesh.Stream(ctx, in.from.Node, api.ReadOutput, request, mesh.Extras{})
 	return ipc.Extent{Length: in.Length}, data, err
 }

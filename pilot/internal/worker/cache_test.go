@@ -16,7 +16,7 @@ func TestCopiesOutliveTheirJobsUntilTheRoomIsNeeded(t *testing.T) {
 	dir, err := scratch.Create(t.TempDir(), disk)
 	require.NoError(t, err)
 	defer dir.Close()
-	w := &Worker{Config: Config{Dir: dir}}
+	w := &Worker{Dir: dir}
 	use := func(digest string, keep bool) (string, *job) {
 		source := filepath.Join(t.TempDir(), "file")
 		require.NoError(t, os.WriteFile(source, make([]byte, 2<<20), 0o644))

@@ -10,7 +10,6 @@ import (
 	"github.com/hog-grid/hog/fs/blocks"
 	"github.com/hog-grid/hog/fs/external"
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 	"github.com/hog-grid/hog/internal/ipc"
 )
 
@@ -58,7 +57,7 @@ func (e *execution) blockAt(in *api.TaskInput, offset int64) (_ api.Located, err
 	holds := func(b api.Located) bool { return b.Offset <= offset && offset < b.Offset+b.Block.Size }
 	if !slices.ContainsFunc(in.Blocks, holds) {
 		request := api.InputRequest{Phase: e.task.Attempt.Phase, Input: in.Piece.Input, Offset: offset}
-		if in.Blocks, err = client.Call(e.ctx, e.Leader, api.LocateInput, request); err != nil {
+		if in.Blocks, err = e.Leader.Call(e.ctx, api.LocateInput, request); err != nil {
 			return api.Located{}, err
 		}
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/hog-grid/hog/fs/external"
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 )
 
 const (
@@ -26,15 +25,15 @@ const (
 var storePatience = external.Patience{For: time.Minute}
 
 // ask waits for a leader for as long as the attempt lasts, since nobody else can answer.
-func ask[Request, Response any](ctx context.Context, w *Worker, endpoint api.Endpoint[Request, Response], request Request) (Response, error) {
-	return client.Call(ctx, w.Leader.WithPatience(math.MaxInt64), endpoint, request)
+func (w *Worker) ask[Request, Response any](ctx context.Context, endpoint api.Endpoint[Request, Response], request Request) (Response, error) {
+	return w.Leader.WithPatience(math.MaxInt64).Call(ctx, endpoint, request)
 }
 
 func (e *execution) source(in *api.TaskInput) external.Source {
 	return external.Source{
 		Name: in.File.Path, Size: in.File.Size, Object: *in.File.Object, Patience: storePatience,
 		Sign: func(ctx context.Context) (api.Secret, error) {
-			return ask(ctx, e.Worker, api.SignInput, api.SignRequest{Attempt: e.task.Attempt, Input: in.Piece.Input})
+			return e.ask(ctx, api.SignInput, api.SignRequest{Attempt: e.task.Attempt, Input: in.Piece.Input})
 		},
 	}
 }
@@ -131,20 +130,20 @@ func (e *execution) upload(name string) (*os.File, error) {
 func (e *execution) send(ctx context.Context, name string, data awaited) error {
 	shown, request := e.task.Output.Path+"/"+name, api.UploadRequest{Attempt: e.task.Attempt, Name: name}
 	err := storePatience.Retry(ctx, shown, func() (err error) {
-		request.ID, err = ask(ctx, e.Worker, api.BeginUpload, request)
+		request.ID, err = e.ask(ctx, api.BeginUpload, request)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	request.ETags, err = external.Upload{Name: shown, Parallel: 1, Hold: e.uploads.hold, Patience: storePatience, Sign: func(ctx context.Context, part int) (api.Secret, error) {
-		return ask(ctx, e.Worker, api.SignPart, api.UploadRequest{Attempt: request.Attempt, Name: name, ID: request.ID, Part: part})
+		return e.ask(ctx, api.SignPart, api.UploadRequest{Attempt: request.Attempt, Name: name, ID: request.ID, Part: part})
 	}}.Send(ctx, data)
 	if err != nil {
 		return err
 	}
 	return storePatience.Retry(ctx, shown, func() error {
-		_, err := ask(ctx, e.Worker, api.FinishUpload, request)
+		_, err := e.ask(ctx, api.FinishUpload, request)
 		return err
 	})
 }

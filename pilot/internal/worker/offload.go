@@ -49,7 +49,7 @@ func (e *execution) offload() (freed bool, _ error) {
 		e.offloaded, e.room = append(e.offloaded, block), e.room-size
 		e.Dir.Quota.Adjust(-size) // the store counts it now
 	}
-	return client.Call(e.ctx, e.Leader, api.Offload, api.OffloadRequest{Phase: e.task.Attempt.Phase, Blocks: e.offloaded[first:]})
+	return e.Leader.Call(e.ctx, api.Offload, api.OffloadRequest{Phase: e.task.Attempt.Phase, Blocks: e.offloaded[first:]})
 }
 
 func (e *execution) newBlockID() api.BlockID {

@@ -10,7 +10,7 @@ import (
 // publish asks the leader before the output gets its name, since the job may have been killed while the pilot was frozen.
 func (w *Worker) publish(ctx context.Context, task *api.Task) error {
 	return external.Publish(task.Output, task.Winners, task.Failed, func() error {
-		_, err := ask(ctx, w, api.CheckAttempt, task.Attempt)
+		_, err := w.ask(ctx, api.CheckAttempt, task.Attempt)
 		return err
 	})
 }

@@ -102,7 +102,7 @@ func (w *Worker) Obey(order api.Order) {
 	case order.Adopt != nil:
 		w.start(order.Adopt.Attempt, func(a *attempt) (result, error) {
 			output, err := w.exchange.Adopt(a.ctx, *order.Adopt)
-			return result{Outcome: api.Outcome{Digest: order.Adopt.Digest, Counters: order.Adopt.Counters, Copy: true}, mapOutput: output}, err
+			return result{Digest: order.Adopt.Digest, Counters: order.Adopt.Counters, Copy: true, mapOutput: output}, err
 		})
 	case order.Sources != nil:
 		w.exchange.Hear(*order.Sources)

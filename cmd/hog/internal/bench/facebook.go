@@ -52,7 +52,7 @@ func (f Facebook) Run(ctx context.Context) (report workload.Report, err error) {
 		Facebook: f, files: hogfs.Over(f.Submitter.Leader), dir: "/tmp/hog-bench-" + rand.Text(),
 		params: map[string]string{"map-ratio": fmt.Sprint(1.0 / keptOneIn), "map-time": taskTime, "reduce-time": taskTime},
 	}
-	status, err := client.Call(ctx, f.Submitter.Leader, api.GetStatus, api.None{})
+	status, err := f.Submitter.Leader.Call(ctx, api.GetStatus, api.None{})
 	if err != nil {
 		return report, err
 	}
@@ -146,7 +146,7 @@ func (r *run) runJob(ctx context.Context, job workload.Job, output string) (resu
 	if err == nil {
 		err = r.checkOutput(ctx, job, status)
 	}
-	_, removeErr := client.Call(context.WithoutCancel(ctx), r.Submitter.Leader, api.RemoveJob, submitted.ID)
+	_, removeErr := r.Submitter.Leader.Call(context.WithoutCancel(ctx), api.RemoveJob, submitted.ID)
 	if err = cmp.Or(err, removeErr); err != nil {
 		result.Err = fmt.Errorf("%s, of %d maps: %w", submitted.ID, job.Maps, err)
 	}

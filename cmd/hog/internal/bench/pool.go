@@ -31,7 +31,7 @@ func (r *run) settledStatus(ctx context.Context) (api.Status, error) {
 	if err := client.Sleep(ctx, trafficLag); err != nil {
 		return api.Status{}, err
 	}
-	return client.Call(ctx, r.Submitter.Leader, api.GetStatus, api.None{})
+	return r.Submitter.Leader.Call(ctx, api.GetStatus, api.None{})
 }
 
 // watchPilots follows the number of live pilots. While no master answers, it is taken to stay as it was.
@@ -41,7 +41,7 @@ func (r *run) watchPilots(ctx context.Context, first api.Status) (stop func() []
 	go func() {
 		curve := []workload.Point{{Live: livePilots(first)}}
 		for client.Sleep(ctx, max(r.scaled(sampleInterval), shortestSample)) == nil {
-			status, err := client.Call(ctx, r.Submitter.Leader, api.GetStatus, api.None{})
+			status, err := r.Submitter.Leader.Call(ctx, api.GetStatus, api.None{})
 			if live := livePilots(status); err == nil && live != curve[len(curve)-1].Live {
 				curve = append(curve, workload.Point{At: r.now().Seconds(), Live: live})
 			}

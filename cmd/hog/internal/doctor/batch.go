@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 )
 
 func (e *exam) checkBatch() {
@@ -13,7 +12,7 @@ func (e *exam) checkBatch() {
 		return
 	}
 	var err error
-	if e.grid, err = client.Call(e.ctx, e.leader, api.GetGrid, api.AccessPoint{}); err != nil {
+	if e.grid, err = e.leader.Call(e.ctx, api.GetGrid, api.AccessPoint{}); err != nil {
 		e.grid.Trouble = []string{err.Error()}
 	}
 	e.judgeBatch(e.grid)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/hog-grid/hog/cmd/hog/internal/daemon"
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 	"github.com/hog-grid/hog/internal/mesh"
 	"github.com/hog-grid/hog/internal/units"
 )
@@ -95,7 +94,7 @@ func (e *exam) checkLeader() bool {
 	ctx, cancel := context.WithTimeout(e.ctx, 2*patience)
 	defer cancel()
 	var err error
-	switch e.status, err = client.Call(ctx, e.leader, api.GetStatus, api.None{}); {
+	switch e.status, err = e.leader.Call(ctx, api.GetStatus, api.None{}); {
 	case err == nil:
 	case errors.Is(err, api.Denied):
 		e.fail("credentials", "the master refuses them: "+err.Error(), loginAgain)

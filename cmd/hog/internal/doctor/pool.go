@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 	"github.com/hog-grid/hog/internal/mesh"
 )
 
@@ -92,7 +91,7 @@ var ways = map[api.Way]string{
 }
 
 func (e *exam) checkJobs() {
-	jobs, err := client.Call(e.ctx, e.leader, api.ListJobs, api.None{})
+	jobs, err := e.leader.Call(e.ctx, api.ListJobs, api.None{})
 	if err != nil {
 		e.fail("jobs", err.Error(), "the master has just stopped answering: run `hog doctor` again")
 		return

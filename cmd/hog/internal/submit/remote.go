@@ -48,7 +48,7 @@ func (s Submitter) regainStore(ctx context.Context, id api.JobID, output api.Out
 	if err != nil {
 		return nil, err
 	}
-	_, err = client.Call(ctx, s.Leader, api.RenewKeys, api.KeysRequest{ID: id, Account: store.Account})
+	_, err = s.Leader.Call(ctx, api.RenewKeys, api.KeysRequest{ID: id, Account: store.Account})
 	if err == nil && output.InS3() {
 		err = store.CheckFree(ctx, output)
 	}
@@ -64,7 +64,7 @@ func (s Submitter) findRemote(ctx context.Context, input api.Input) (found Input
 	// A cache other than the one that answered then would make it look changed.
 	source := external.Source{Size: input.Size, Object: *input.Object}
 	if input.InPlace && input.Object.Mirror != "" && source.Check(ctx) == nil {
-		return Input{Entry: volume.Entry{Path: p, Info: hogfs.Info{Size: input.Size, Modified: input.Modified}}, Object: input.Object}, nil
+		return Input{Path: p, Size: input.Size, Modified: input.Modified, Object: input.Object}, nil
 	}
 	if found.Entry, err = p.Stat(ctx); err == nil {
 		err = found.lookAtRemote(ctx)
@@ -75,7 +75,7 @@ func (s Submitter) findRemote(ctx context.Context, input api.Input) (found Input
 // passKeys gives a job the keys that the user has now, if its own are of the kind that runs out.
 func (s Submitter) passKeys(ctx context.Context, id api.JobID) {
 	if account, err := external.FindAccount(); err == nil {
-		_, _ = client.Call(ctx, s.Leader, api.RenewKeys, api.KeysRequest{ID: id, Account: account, IfTemporary: true}) // the old ones may still do
+		_, _ = s.Leader.Call(ctx, api.RenewKeys, api.KeysRequest{ID: id, Account: account, IfTemporary: true}) // the old ones may still do
 	}
 }
 

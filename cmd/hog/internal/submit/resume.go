@@ -11,14 +11,13 @@ import (
 	"github.com/hog-grid/hog/fs/external"
 	"github.com/hog-grid/hog/fs/volume"
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 )
 
 const parallelLookups = 32
 
 // Resume runs what is left of a job that has failed or been killed. change may alter its MaxFailed and its Need.
 func (s Submitter) Resume(ctx context.Context, id api.JobID, detached bool, change func(*api.JobSpec) error) (*Job, error) {
-	kept, err := client.Call(ctx, s.Leader, api.GetKept, id)
+	kept, err := s.Leader.Call(ctx, api.GetKept, id)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +49,7 @@ func (s Submitter) Resume(ctx context.Context, id api.JobID, detached bool, chan
 	if request.Inputs, err = stage.inputs(ctx, files, stagedStorage(kept.Spec)); err != nil {
 		return nil, err
 	}
-	_, err = client.Call(context.WithoutCancel(ctx), s.Leader, api.ResumeJob, request)
+	_, err = s.Leader.Call(context.WithoutCancel(ctx), api.ResumeJob, request)
 	return job, err
 }
 
@@ -93,11 +92,11 @@ func (s Submitter) findAgain(ctx context.Context, input api.Input) (found Input,
 
 // Remove forgets a job that has ended, with any work that is kept of it.
 func (s Submitter) Remove(ctx context.Context, id api.JobID) error {
-	kept, _ := client.Call(ctx, s.Leader, api.GetKept, id) // mostly there is none
+	kept, _ := s.Leader.Call(ctx, api.GetKept, id) // mostly there is none
 	if kept.UsesStore {
 		s.passKeys(ctx, id)
 	}
-	_, err := client.Call(ctx, s.Leader, api.RemoveJob, id)
+	_, err := s.Leader.Call(ctx, api.RemoveJob, id)
 	if output := kept.Spec.Output; err == nil && output.InPlace() {
 		external.Abandon(output) // there may be no pilot to do it
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/hog-grid/hog/fs/volume"
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 )
 
 // sharedDirs are the local directories that every pilot mounts too, as they are named and with their links followed.
@@ -19,7 +18,7 @@ func (s Submitter) sharedDirs(ctx context.Context, p volume.Path) (dirs sharedDi
 	if p.Place != volume.Local || s.Embedded {
 		return dirs, nil
 	}
-	settings, err := client.Call(ctx, s.Leader, api.GetSettings, api.None{})
+	settings, err := s.Leader.Call(ctx, api.GetSettings, api.None{})
 	if i := slices.IndexFunc(settings, func(s api.Setting) bool { return s.Key == api.SharedPathsSetting }); i >= 0 {
 		dirs.named, err = api.ParseSharedPaths(settings[i].Value)
 	}

@@ -103,7 +103,7 @@ func (s Submitter) Submit(ctx context.Context, r Request) (*Job, error) {
 		}
 	}
 	// An interrupt must not leave a job running whose ID nobody has heard.
-	if job.ID, err = client.Call(context.WithoutCancel(ctx), s.Leader, api.Submit, request); err != nil {
+	if job.ID, err = s.Leader.Call(context.WithoutCancel(ctx), api.Submit, request); err != nil {
 		job.Abandon()
 	}
 	return job, err

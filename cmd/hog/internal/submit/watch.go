@@ -25,7 +25,7 @@ const (
 func Watch(ctx context.Context, leader *client.Client, id api.JobID, show func(api.JobStatus)) (api.JobStatus, error) {
 	patient := leader.WithPatience(watchPatience)
 	for ; ; leader = patient {
-		status, err := client.Call(ctx, leader, api.GetJob, api.JobRequest{ID: id, Wait: statusInterval})
+		status, err := leader.Call(ctx, api.GetJob, api.JobRequest{ID: id, Wait: statusInterval})
 		if err != nil || status.State != api.JobRunning {
 			return status, err
 		}
@@ -42,10 +42,10 @@ func (j *Job) Wait(ctx context.Context, show func(api.JobStatus)) (api.JobStatus
 	status, err := Watch(ctx, leader.WithPatience(watchPatience), j.ID, show)
 	if err != nil && ctx.Err() != nil {
 		ctx := context.WithoutCancel(ctx)
-		if _, err := client.Call(ctx, leader, api.KillJob, j.ID); err != nil && !errors.Is(err, api.Invalid) { // or it had just ended
+		if _, err := leader.Call(ctx, api.KillJob, j.ID); err != nil && !errors.Is(err, api.Invalid) { // or it had just ended
 			return status, fmt.Errorf("%s may still be running: %w", j.ID, err)
 		}
-		status, err = client.Call(ctx, leader, api.GetJob, api.JobRequest{ID: j.ID})
+		status, err = leader.Call(ctx, api.GetJob, api.JobRequest{ID: j.ID})
 	}
 	if err == nil && status.State != api.JobRunning && status.KeptUntil.IsZero() {
 		j.Abandon() // its pilots may have gone, or never come

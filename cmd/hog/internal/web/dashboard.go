@@ -86,7 +86,7 @@ func number(r *http.Request, name string) int64 {
 }
 
 func (d dashboard) jobs(r *http.Request) ([]api.JobStatus, error) {
-	jobs, err := client.Call(r.Context(), d.leader, api.ListJobs, api.None{})
+	jobs, err := d.leader.Call(r.Context(), api.ListJobs, api.None{})
 	for i := range jobs {
 		jobs[i].Counters = nil
 		jobs[i].Error, _, _ = strings.Cut(jobs[i].Error, "\n")
@@ -95,13 +95,13 @@ func (d dashboard) jobs(r *http.Request) ([]api.JobStatus, error) {
 }
 
 func (d dashboard) attempts(r *http.Request) (api.Attempts, error) {
-	return client.Call(r.Context(), d.leader, api.GetAttempts, api.AttemptsRequest{
+	return d.leader.Call(r.Context(), api.GetAttempts, api.AttemptsRequest{
 		Job: api.JobID(r.PathValue("id")), Since: api.Cursor{Term: uint64(number(r, "term")), Offset: number(r, "offset")}, Counters: true,
 	})
 }
 
 func (d dashboard) log(r *http.Request) (api.AttemptLog, error) {
-	logs, err := client.Call(r.Context(), d.leader, api.GetLogs, api.LogsRequest{
+	logs, err := d.leader.Call(r.Context(), api.GetLogs, api.LogsRequest{
 		Job: api.JobID(r.PathValue("id")), Attempts: []api.Attempt{{Serial: uint64(number(r, "serial")), Log: number(r, "log")}},
 	})
 	if err != nil {
@@ -111,7 +111,7 @@ func (d dashboard) log(r *http.Request) (api.AttemptLog, error) {
 }
 
 func (d dashboard) survey(r *http.Request) (api.Survey, error) {
-	return client.Call(r.Context(), d.leader, api.GetSurvey, api.ListRequest{Path: "/" + r.PathValue("path"), After: r.FormValue("after")})
+	return d.leader.Call(r.Context(), api.GetSurvey, api.ListRequest{Path: "/" + r.PathValue("path"), After: r.FormValue("after")})
 }
 
 // readPatience ends a preview of a block whose holders are away.

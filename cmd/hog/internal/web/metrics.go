@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 )
 
 // An exposition is text in Prometheus's format.
@@ -68,7 +67,7 @@ func oneIf(holds bool) float64 {
 }
 
 func (d dashboard) poolMetrics(ctx context.Context, e *exposition) error {
-	status, err := client.Call(ctx, d.leader, api.GetStatus, api.None{})
+	status, err := d.leader.Call(ctx, api.GetStatus, api.None{})
 	byMaster := func(name, help string, value func(api.MasterStatus) float64) {
 		add := e.family(name, help, "master")
 		for _, m := range status.Masters {
@@ -100,7 +99,7 @@ func (d dashboard) poolMetrics(ctx context.Context, e *exposition) error {
 }
 
 func (d dashboard) jobMetrics(ctx context.Context, e *exposition) error {
-	jobs, err := client.Call(ctx, d.leader, api.ListJobs, api.None{})
+	jobs, err := d.leader.Call(ctx, api.ListJobs, api.None{})
 	states := map[api.JobState]int{api.JobRunning: 0, api.JobSucceeded: 0, api.JobFailed: 0, api.JobKilled: 0}
 	var waiting, tasksLeft int
 	for _, job := range jobs {
@@ -116,7 +115,7 @@ func (d dashboard) jobMetrics(ctx context.Context, e *exposition) error {
 }
 
 func (d dashboard) fileMetrics(ctx context.Context, e *exposition) error {
-	survey, err := client.Call(ctx, d.leader, api.GetSurvey, api.ListRequest{Path: "/"})
+	survey, err := d.leader.Call(ctx, api.GetSurvey, api.ListRequest{Path: "/"})
 	all := survey.Surveyed
 	e.family("files", "Files in the cluster.")(float64(all.Files))
 	e.family("file_bytes", "Size of all files, without replication.")(float64(all.Bytes))
@@ -127,7 +126,7 @@ func (d dashboard) fileMetrics(ctx context.Context, e *exposition) error {
 }
 
 func (d dashboard) historyMetrics(ctx context.Context, e *exposition) error {
-	t, err := client.Call(ctx, d.leader, api.GetTotals, api.None{})
+	t, err := d.leader.Call(ctx, api.GetTotals, api.None{})
 	e.family("term", "Raft's term. The counters start again when it changes.")(float64(t.Term))
 	each(e.family("pilot_joins_total", "Sessions that pilots have opened.", "site"), t.Joins)
 	evictions := e.family("evictions_total", "Pilots that have gone without being told to.", "site")

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hog-grid/hog/internal/api"
-	"github.com/hog-grid/hog/internal/client"
 )
 
 const pilotsShown = 10
@@ -48,7 +47,7 @@ func summarize(pilots []api.PilotStatus) []siteSummary {
 }
 
 func (d dashboard) pool(r *http.Request) (poolPage, error) {
-	status, err := client.Call(r.Context(), d.leader, api.GetStatus, api.None{})
+	status, err := d.leader.Call(r.Context(), api.GetStatus, api.None{})
 	if err != nil {
 		return poolPage{}, err
 	}
@@ -62,7 +61,7 @@ func (d dashboard) pool(r *http.Request) (poolPage, error) {
 			page.Pilots = append(page.Pilots, p)
 		}
 	}
-	page.History, err = client.Call(r.Context(), d.leader, api.GetPoolHistory, time.Duration(number(r, "span"))*time.Second)
+	page.History, err = d.leader.Call(r.Context(), api.GetPoolHistory, time.Duration(number(r, "span"))*time.Second)
 	return page, err
 }
 
