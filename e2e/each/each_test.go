@@ -31,6 +31,30 @@ func TestOutputsLandUnderTheirInputsNames(t *testing.T) {
 	})
 }
 
+// Each input is a script that leaves something behind, and all run in one process.
+func TestNoRunSeesWhatAnotherLeft(t *testing.T) {
+	t.Parallel()
+	p := place{Hog: rig.New(t)}
+	const look = `
+		echo $(find .. -mindepth 1 ! -path '../*put/*' -printf '%P:%y%m\n' | sort)
+		. /dev/stdin`
+	scripts := []string{
+		`touch a "$HOME/.b" "$TMPDIR/c"; mkdir -p d/e`, `touch ../beside`, `chmod 755 "$HOME"`, `rmdir "$TMPDIR"`,
+		`rmdir "$HOME"; ln -s GATE "$HOME"`, `true`,
+		`setsid sh -c 'exec >&- 2>&-; touch GATE/left; while :; do touch late; done' & until [ -e GATE/left ]; do :; done`, `true`,
+	}
+	want := map[string]string{"_SUCCESS": ""}
+	p.write("gate", map[string]string{"kept": "x"})
+	gate := strings.NewReplacer("GATE", p.Path("gate"))
+	for i, script := range scripts {
+		p.write("in", map[string]string{fmt.Sprint(i): gate.Replace(script)})
+		want[fmt.Sprint(i)] = "home:d700 input:d700 output:d700 tmp:d700 work:d700\n"
+	}
+	p.OK("each", "--slots", "1", "in", "out", "--", "sh", "-c", gate.Replace(look))
+	assert.Equal(t, want, p.tree("out"))
+	assert.FileExists(t, p.Path("gate/kept"), "a link is not followed")
+}
+
 func TestFiltersAndLocalScripts(t *testing.T) {
 	t.Parallel()
 	p := place{Hog: rig.New(t)}

@@ -12,6 +12,9 @@ func tieGroup(*os.File, int) (untie func(), _ error) { return func() {}, nil }
 // adoptOrphans can do nothing either. Orphans go to launchd, and are found by their session.
 func adoptOrphans() {}
 
+// Alone is never certain, since orphans are not adopted.
+func Alone() bool { return false }
+
 // Children returns the children of a process.
 func Children(pid int) (children []int) {
 	table, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())

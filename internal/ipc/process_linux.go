@@ -35,8 +35,15 @@ func Children(pid int) (children []int) {
 	return children
 }
 
+var adoptsOrphans bool
+
 func adoptOrphans() {
-	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, orphans are still in the session
+	adoptsOrphans = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil // without it, orphans are still in the session
+}
+
+// Alone reports whether it is certain that nothing which this process has started is still there.
+func Alone() bool {
+	return adoptsOrphans && errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
 }
 
 func allProcesses() (pids []int) {

@@ -21,13 +21,14 @@ import (
 // output is the result.
 func (c Command) run(t *mr.Task, file mr.File, content io.Reader) error {
 	dirs, err := program.NewDirs(strings.Join(c.Shipped, "/"))
-	defer dirs.Remove()
+	defer dirs.Release()
 	if err != nil {
 		return err
 	}
 	in, out := file.Path, filepath.Join(dirs.Output, path.Base(file.Name))
 	if !c.InPlace {
-		if in, err = stage(filepath.Join(dirs.Root, "input"), path.Base(file.Name), content); err != nil {
+		in = filepath.Join(dirs.Input, path.Base(file.Name))
+		if err := stage(in, content); err != nil {
 			return err
 		}
 	}
@@ -38,16 +39,13 @@ func (c Command) run(t *mr.Task, file mr.File, content io.Reader) error {
 }
 
 // stage makes a copy, even of a local file, so that a command such as gzip cannot harm the original.
-func stage(dir, name string, content io.Reader) (string, error) {
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		return "", err
-	}
-	file, err := os.Create(filepath.Join(dir, name))
+func stage(path string, content io.Reader) error {
+	file, err := os.Create(path)
 	if err != nil {
-		return "", err
+		return err
 	}
 	_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, stagingBuffer())
-	return file.Name(), cmp.Or(err, file.Close())
+	return cmp.Or(err, file.Close())
 }
 
 var stagingBuffer = sync.OnceValue(func() []byte { return make([]byte, 256<<10) })

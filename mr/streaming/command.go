@@ -55,11 +55,11 @@ func (c *command) run(t *mr.Task, in source, emit sink) error {
 
 func (c *command) runInDir(t *mr.Task, in source, emit sink) error {
 	dir, err := program.NewDirs(c.properties[propFiles])
-	defer dir.Remove()
+	defer dir.Release() // with the Output that it has now
 	if err != nil {
 		return err
 	}
-	if !c.beforeShuffle {
+	if c.role == reducing { // it shares the directory with the files that come from the mappers
 		if dir.Output, err = t.OutputDir(); err != nil {
 			return err
 		}
@@ -98,10 +98,13 @@ func (c *command) runInDir(t *mr.Task, in source, emit sink) error {
 	if fed || c.role == mapping {
 		err = log.count(t)
 	}
-	if err == nil && c.beforeShuffle {
-		err = sendSideFiles(t, dir.Output)
+	switch {
+	case err != nil || c.role == reducing:
+		return err
+	case c.beforeShuffle:
+		return sendSideFiles(t, dir.Output)
 	}
-	return err
+	return keepSideFiles(t, dir.Output)
 }
 
 // feed hands write the records in batches, for as long as it wants more.
