@@ -14,7 +14,10 @@ const (
 )
 
 // Pace allows another piece of work. Call it about ten times a second.
-func (m *Map) Pace() { m.allowance = m.perPace }
+func (m *Map) Pace() {
+	m.allowance = m.perPace
+	m.headStart.pacesLeft--
+}
 
 // Behind reports whether there is work that waits for [Map.Pace].
 func (m *Map) Behind() bool {

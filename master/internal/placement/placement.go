@@ -36,15 +36,16 @@ type Map struct {
 	batchSource rand.PCG
 	holding     bool // a new leader has not yet heard from every node
 
-	queues   [safeCopies + 1][]*block // by urgency
-	lacking  []*block                 // short of their goal, and stuck until the pool changes
-	changed  bool                     // there may be new room since lacking was last looked at
-	largest  int64                    // block: a node with room for it has kept no block waiting
-	refused  []*block                 // since the last tick
-	brought  []*block
-	unjudged []*block // awaited, and touched since the last plan
-	plan     Plan
-	dropping map[*node]int // each node's order to drop, of those in the plan since its last copy
+	queues    [safeCopies + 1][]*block // by urgency
+	lacking   []*block                 // short of their goal, and stuck until the pool changes
+	changed   bool                     // there may be new room since lacking was last looked at
+	largest   int64                    // block: a node with room for it has kept no block waiting
+	refused   []*block                 // since the last tick
+	brought   []*block
+	unjudged  []*block // awaited, and touched since the last plan
+	headStart headStart
+	plan      Plan
+	dropping  map[*node]int // each node's order to drop, of those in the plan since its last copy
 	// These count the copies under way: those of large blocks, and the pages of small ones.
 	copying, copyingPages int
 
@@ -104,12 +105,13 @@ type block struct {
 	trouble  *api.Error
 	leaving  *node // the replica to trim, for balance
 
-	queued  uint8 // 1 more than its urgency
-	lacking bool
-	brought bool // it stays at every site that it has been brought to
-	fresh   bool // written under this leader, so it knows all the replicas
-	awaited bool
-	listed  bool // for the moment in which a node's list is rebuilt
+	queued    uint8 // 1 more than its urgency
+	lacking   bool
+	brought   bool // it stays at every site that it has been brought to
+	fresh     bool // written under this leader, so it knows all the replicas
+	awaited   bool
+	homeFirst bool // it is in the head start
+	listed    bool // for the moment in which a node's list is rebuilt
 }
 
 func (b *block) isOn(n *node) bool { return slices.Contains(b.replicas, n) }
@@ -290,6 +292,7 @@ func (m *Map) Await(info api.Block, storage api.Storage) {
 	b := m.track(info.ID, info.Size)
 	b.awaited, b.fresh = true, true
 	m.Keep(info, storage)
+	m.giveHomeHeadStart(b)
 }
 
 // Forget drops every replica of a block.

@@ -91,6 +91,24 @@ func TestABlockLeavesHomeOnceAndCrossesIntoEachSiteOnce(t *testing.T) {
 	require.Equal(t, []int{1, 4, 5}, []int{fromHome, across, inside})
 }
 
+func TestAPartGoesHomeFirstButNotForLong(t *testing.T) {
+	for name, end := range map[string]func(*world){
+		"home has it":      func(w *world) { w.finish(0, nil) },
+		"its pilot drains": func(w *world) { w.demote(w.pilots[0], api.Draining) },
+		"home is slow": func(w *world) {
+			for range 50 {
+				w.step()
+			}
+		},
+	} {
+		w := pool(t, 1, 1, 1)
+		b := w.writeOn(w.pilots[0], withHome, blockSize)
+		require.Equal(t, w.masters, b.fetchers, name)
+		end(w)
+		require.Subset(t, b.fetchers, w.pilots[1:], name)
+	}
+}
+
 func TestAMajorityOfMastersAcknowledges(t *testing.T) {
 	w := newWorld(t, 1, 5, largeDisk)
 	b, err := w.write(withHome, blockSize)

@@ -64,7 +64,9 @@ func (m *Map) mayRepair(b *block) bool {
 
 // Plan returns what is to be done now, rarest blocks first.
 func (m *Map) Plan() Plan {
-	m.tendQueues(safeCopies - 1)
+	if m.tendQueues(safeCopies - 1); m.checkHeadStart() {
+		m.tendQueues(safeCopies - 1)
+	}
 	m.catchUpOnReviews()
 	m.tendQueues(safeCopies)
 	for len(m.retries) > 0 && m.allowance > 0 {
@@ -118,7 +120,9 @@ func (m *Map) tend(b *block) {
 				m.copyTo(n, b)
 			}
 		}
-		m.spread(b)
+		if !b.waitsForHome() {
+			m.spread(b)
+		}
 	}
 	c := b.count(nil)
 	m.judge(b, &c) // the room that it was waiting for may have gone to other blocks
