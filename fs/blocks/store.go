@@ -209,7 +209,7 @@ func fill(file *os.File, data io.Reader, size int64, synced bool) (api.Block, er
 	if err := disk.Reserve(file, size); err != nil {
 		return api.Block{}, err
 	}
-	w := blockfile.NewWriter(file)
+	w := blockfile.NewWriter(disk.InPieces(file))
 	for left := size; left > 0; left -= syncStride {
 		if err := Copy(w, data, min(left, syncStride)); err != nil {
 			return api.Block{}, err

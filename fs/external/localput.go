@@ -94,7 +94,7 @@ func fill(ctx context.Context, file *os.File, content hogfs.Content, ranges *sem
 				return err
 			}
 			defer data.Close()
-			return blocks.Copy(io.NewOffsetWriter(file, offset), data, length)
+			return blocks.Copy(disk.InPieces(io.NewOffsetWriter(file, offset)), data, length)
 		})
 	}
 	return cmp.Or(copies.Wait(), ctx.Err())
