@@ -7,3 +7,6 @@ func machineMemory() int64 {
 	bytes, _ := unix.SysctlUint64("hw.memsize") // every release has it
 	return int64(bytes)
 }
+
+// releaseCode does nothing on macOS.
+func releaseCode() {}

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// A pilot looks at its directory and its session seldom, since it is mostly idle, but often while it drains.
-	watchInterval, drainInterval = time.Second, 250 * time.Millisecond
+	// A pilot looks at its directory and its session seldom, since it is mostly idle, but often while it drains or is alone.
+	calmInterval, alertInterval = 4 * time.Second, 250 * time.Millisecond
 	// enrollPatience is short, because a slot that has never reached the master is better given back.
 	enrollPatience = 20 * time.Second
 	// vitalPatience multiplies the patience of a pilot that has data which nobody else may have.
@@ -54,7 +54,10 @@ func Run(ctx context.Context, ticketFile string, options Options, logger *slog.L
 		}
 		return err
 	}
-	p, err := newPilot(b, leader, logger, ready)
+	p, err := newPilot(b, leader, logger, func() {
+		ready()
+		releaseCode()
+	})
 	if err != nil {
 		return err
 	}
@@ -96,7 +99,7 @@ func enroll(ctx context.Context, ticketFile string, patience time.Duration, logg
 
 // watch returns when it is time for the pilot to go.
 func (p *pilot) watch(evicted context.Context) error {
-	interval := watchInterval
+	interval := calmInterval
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	eviction := evicted.Done()
@@ -106,8 +109,12 @@ func (p *pilot) watch(evicted context.Context) error {
 	}
 	// Time alone is counted in ticks: a pilot that was frozen has not been abandoned.
 	for alone := time.Duration(0); ; {
-		if deadline != nil && interval != drainInterval {
-			interval = drainInterval
+		due := calmInterval
+		if deadline != nil || alone > 0 {
+			due = alertInterval
+		}
+		if interval != due {
+			interval = due
 			ticker.Reset(interval)
 		}
 		select {
@@ -124,7 +131,7 @@ func (p *pilot) watch(evicted context.Context) error {
 		case <-deadline:
 			return nil
 		case <-ticker.C:
-			if alone += interval; p.connected.Load() {
+			if alone += alertInterval; p.connected.Load() {
 				alone = 0
 			}
 			if done, err := p.givesUp(alone); done {

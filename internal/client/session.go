@@ -145,8 +145,10 @@ func (s *Session) listen(ctx context.Context, c *Client, conn net.Conn, link *me
 				link.Send(api.Report{Capacity: capacity})
 				roomiest = capacity
 			}
+			if c.Mesh.RenewalDue() {
+				go c.renewIfDue(ctx)
+			}
 			chores = time.Now()
-			go c.renewIfDue(ctx)
 		}
 	}
 }

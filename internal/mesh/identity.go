@@ -79,8 +79,10 @@ func (m *Mesh) tlsConfig(caCertificate []byte) (*tls.Config, error) {
 	roots.AddCert(ca)
 	return &tls.Config{
 		MinVersion: tls.VersionTLS13,
-		RootCAs:    roots,
-		ClientCAs:  roots,
+		// Left to itself, a client also makes a P-384 key that no node would choose, at some cost.
+		CurvePreferences: []tls.CurveID{tls.X25519MLKEM768, tls.X25519},
+		RootCAs:          roots,
+		ClientCAs:        roots,
 		// A stranger gets as far as an endpoint's role check, which lets it do nothing but enroll.
 		ClientAuth:                  tls.VerifyClientCertIfGiven,
 		GetCertificate:              func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return m.keyPair.Load(), nil },

@@ -3,7 +3,6 @@
 package ring
 
 import (
-	"cmp"
 	"log/slog"
 	"net/netip"
 	"sync/atomic"
@@ -32,15 +31,16 @@ func Start(self api.NodeID, bind string, advertise netip.Addr, key []byte, repor
 	config.SuspicionMult, config.SuspicionMaxTimeoutMult = 1, 1
 	// News rides on the probes alone, so a pilot sends two packets a second however many others come and go. It need not
 	// spread quickly: the first member to miss another tells the master.
-	config.GossipInterval = 0
+	config.GossipInterval, config.RetransmitMult = 0, 2
 	config.EnableCompression = false
 	config.Logger = logging.ForGossip(logger)
-	transport, err := listen(cmp.Or(bind, config.BindAddr), config.Logger)
+	transport, err := listen(bind)
 	if err != nil {
 		return nil, err
 	}
-	config.Transport, config.AdvertiseAddr, config.AdvertisePort = transport, advertise.WithZone("").String(), transport.GetAutoBindPort()
+	config.Transport, config.AdvertiseAddr, config.AdvertisePort = transport, advertise.WithZone("").String(), int(transport.address().Port())
 	if r.list, err = memberlist.Create(config); err != nil {
+		_ = transport.Shutdown() // memberlist may have done so
 		return nil, err
 	}
 	r.addr.Store(new(r.list.LocalNode().Address()))
