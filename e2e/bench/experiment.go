@@ -39,14 +39,19 @@ type pool struct {
 // An experiment runs the workload at most once on each pool.
 type experiment struct {
 	*bench
-	reports map[pool]workload.Report
+	outcomes map[pool]outcome
+}
+
+type outcome struct {
+	report workload.Report
+	err    error
 }
 
 func (b *bench) experiment(rows []string) error {
 	if b.jobs < 1 || b.jobs > workload.JobCount || b.pilots < 1 {
 		return fmt.Errorf("it takes some pilots, and from 1 to %d jobs", workload.JobCount)
 	}
-	e := experiment{b, map[pool]workload.Report{}}
+	e := experiment{b, map[pool]outcome{}}
 	heading(fmt.Sprintf("%d jobs with tasks of %v and seed %d, in seconds before scaling:", b.jobs, taskTime, b.seed),
 		"Pool", "Clock", "Response", "Bins' means", "Node-local", "Wide area", "Pilot-seconds", "Cores busy", "Targets")
 	stable, crowd := pool{pilots: b.pilots, sites: gridSites}, pool{pilots: slices.Max(b.pools), sites: gridSites, crowd: true}
@@ -73,17 +78,17 @@ func (b *bench) experiment(rows []string) error {
 
 func (e experiment) sweep(crowd pool) error {
 	slots := min(dedicatedSlots, crowd.pilots)
-	dedicated, err := e.run(pool{pilots: slots, sites: 1})
-	if err != nil {
-		return err
-	}
-	var points []point
-	for _, size := range e.pools {
+	points := make([]point, len(e.pools))
+	for i, size := range slices.Backward(e.pools) { // the largest is the likeliest to fail
 		report, err := e.run(pool{pilots: size, sites: gridSites, crowd: size == crowd.pilots})
 		if err != nil {
 			return err
 		}
-		points = append(points, point{size, report.Response})
+		points[i] = point{size, report.Response}
+	}
+	dedicated, err := e.run(pool{pilots: slots, sites: 1})
+	if err != nil {
+		return err
 	}
 	return os.WriteFile(e.plot, []byte(figure4(points, point{slots, dedicated.Response})), 0o644)
 }
@@ -99,9 +104,10 @@ func (e experiment) clock(p pool) float64 {
 }
 
 func (e experiment) run(p pool) (report workload.Report, err error) {
-	if report, ok := e.reports[p]; ok {
-		return report, nil
+	if known, ok := e.outcomes[p]; ok {
+		return known.report, known.err
 	}
+	defer func() { e.outcomes[p] = outcome{report, err} }()
 	progress("starting %d pilots", p.pilots)
 	err = e.withCluster(p.pilots, p.sites, func(c *cluster) error {
 		joined, speedup := time.Now(), e.clock(p)
@@ -109,7 +115,8 @@ func (e experiment) run(p pool) (report workload.Report, err error) {
 		evicted := make(chan error, 1)
 		go func() { evicted <- c.evict(ctx, p, speedup) }()
 		cores := watchCores()
-		text, err := e.output(fmt.Sprintf("hog bench facebook --json --block-size 64KiB --task-time %v --speedup %g --seed %d --jobs %d", taskTime, speedup, e.seed, e.jobs))
+		// It stands for a user on the head node, and so has a session of its own as the master has.
+		text, err := e.output(fmt.Sprintf("exec setsid -w hog bench facebook --json --block-size 64KiB --task-time %v --speedup %g --seed %d --jobs %d", taskTime, speedup, e.seed, e.jobs))
 		stop()
 		if err := errors.Join(err, <-evicted); err != nil {
 			return err
@@ -133,7 +140,6 @@ func (e experiment) run(p pool) (report workload.Report, err error) {
 		for _, bin := range report.Bins {
 			means = append(means, fmt.Sprintf("%.0f", bin.Mean))
 		}
-		e.reports[p] = report
 		row(name, fmt.Sprintf("%.3g times", speedup), fmt.Sprintf("%.0f", report.Response), strings.Join(means, ", "),
 			fmt.Sprintf("%.1f%%", report.Locality.Percent(report.Locality.Node)), units.Size(report.WideArea),
 			fmt.Sprintf("%.0f", report.Area), fmt.Sprintf("%.0f%%", busy), strings.Join(targets, "; "))
