@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/urfave/cli/v3"
 )
@@ -69,13 +71,15 @@ func flagsFirst(commands []*cli.Command, args []string) ([]string, error) {
 		case command == nil && strings.HasPrefix(arg, "-"):
 			return nil, usagef("%s must come after a command, as in `hog status --json`; see `hog --help`", arg)
 		case command == nil:
-			return slices.Concat([]string{arg}, args), nil
+			return []string{arg}, nil
 		case arg == "--":
 			operands, args = append(operands, args...), nil
 		case len(arg) < 2 || arg[0] != '-':
 			operands = append(operands, arg)
 		case strings.HasPrefix(arg, "-D") && len(arg) > 2 && arg[2] != '=':
 			flags = append(flags, "-D", arg[2:])
+		case arg[1] != '-' && (arg[1] >= utf8.RuneSelf || !unicode.IsLetter(rune(arg[1]))): // the parser would take it for the first argument
+			return nil, usagef("%s is no flag; if it is an argument, put -- before it", arg)
 		case !takesValue(command, arg):
 			flags = append(flags, arg)
 		case len(args) == 0:

@@ -29,6 +29,7 @@ func accessPoint(c *cli.Command) api.AccessPoint {
 
 // pilotSpecFlags are those that readPilotSpec reads. The actions of some only check them.
 func pilotSpecFlags() []cli.Flag {
+	trimmed := cli.StringConfig{TrimSpace: true}
 	return []cli.Flag{
 		batchFlag(),
 		countFlag("cores", "ask for `N` cores a pilot (default: 1; over ssh, all)", 0, maxCores, new(int)),
@@ -36,8 +37,8 @@ func pilotSpecFlags() []cli.Flag {
 		sizeFlag("disk", "use `SIZE` of disk a pilot (default: 4GiB under HTCondor, else what is free)", new(int64)),
 		&cli.StringFlag{Name: "project", Usage: "charge the project or the account `NAME`"},
 		&cli.StringSliceFlag{Name: "line", Usage: "add `TEXT` to the submit file, or as an #SBATCH line; may be repeated"},
-		&cli.StringSliceFlag{Name: "site", Usage: "HTCondor: run only at the site `NAME`; may be repeated"},
-		&cli.StringSliceFlag{Name: "avoid-site", Usage: "HTCondor: never run at the site `NAME`; may be repeated"},
+		&cli.StringSliceFlag{Name: "site", Usage: "HTCondor: run only at the site `NAME`; may be repeated", Config: trimmed},
+		&cli.StringSliceFlag{Name: "avoid-site", Usage: "HTCondor: never run at the site `NAME`; may be repeated", Config: trimmed},
 		&cli.StringFlag{Name: "image", Usage: "HTCondor: run in the container `IMAGE`"},
 		&cli.StringFlag{Name: "partition", Usage: "Slurm: submit to the partition `NAME`"},
 		&cli.DurationFlag{Name: "time", Usage: "Slurm: ask for `TIME` a pilot, such as 12h", DefaultText: "the partition's"},

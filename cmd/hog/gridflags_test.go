@@ -10,12 +10,13 @@ import (
 	"github.com/hog-grid/hog/internal/api"
 )
 
-func TestCoresWithALeadingZeroAreDecimal(t *testing.T) {
+func TestCoresAreDecimalAndSitesAreTrimmed(t *testing.T) {
 	var spec api.PilotSpec
 	app := &cli.Command{Flags: pilotSpecFlags(), Action: func(ctx context.Context, c *cli.Command) (err error) {
 		spec, err = readPilotSpec(c, spec)
 		return err
 	}}
-	require.NoError(t, app.Run(t.Context(), []string{"hog", "--cores", "016"}))
+	require.NoError(t, app.Run(t.Context(), []string{"hog", "--cores", "016", "--avoid-site", "UCSD "}))
 	require.Equal(t, 16, spec.Cores)
+	require.Equal(t, []string{"UCSD"}, spec.Avoid)
 }

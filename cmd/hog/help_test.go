@@ -103,12 +103,15 @@ func TestExamplesParse(t *testing.T) {
 func TestFlagsInOddPlaces(t *testing.T) {
 	require.NoError(t, runApp(t.Context(), newApp(), wordsOf(t, "hog help fs -ls")))
 	require.ErrorContains(t, runApp(t.Context(), newApp(), wordsOf(t, "hog --embedded run sort a b")), "--embedded must come after a command")
+	require.ErrorContains(t, runApp(t.Context(), newApp(), wordsOf(t, "hog config set replication -1")), "-1 is no flag")
 }
 
 func TestSlipsGetASuggestion(t *testing.T) {
 	t.Setenv("HOG_HOME", t.TempDir())
 	for line, want := range map[string]string{
 		"stauts":               "`hog status`",
+		"stauts --json":        "`hog status`",
+		"ls -l /":              "`hog fs -ls`",
 		"docter":               "`hog doctor`",
 		"jobs":                 "`hog job`",
 		"job lsit":             "`hog job list`",

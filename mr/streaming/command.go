@@ -55,11 +55,11 @@ func (c *command) run(t *mr.Task, in source, emit sink) error {
 
 func (c *command) runInDir(t *mr.Task, in source, emit sink) error {
 	dir, err := program.NewDirs(c.properties[propFiles])
-	defer dir.Release() // with the Output that it has now
+	defer dir.Remove()
 	if err != nil {
 		return err
 	}
-	if c.role == reducing { // it shares the directory with the files that come from the mappers
+	if !c.beforeShuffle {
 		if dir.Output, err = t.OutputDir(); err != nil {
 			return err
 		}
@@ -98,13 +98,10 @@ func (c *command) runInDir(t *mr.Task, in source, emit sink) error {
 	if fed || c.role == mapping {
 		err = log.count(t)
 	}
-	switch {
-	case err != nil || c.role == reducing:
-		return err
-	case c.beforeShuffle:
-		return sendSideFiles(t, dir.Output)
+	if err == nil && c.beforeShuffle {
+		err = sendSideFiles(t, dir.Output)
 	}
-	return keepSideFiles(t, dir.Output)
+	return err
 }
 
 // feed hands write the records in batches, for as long as it wants more.

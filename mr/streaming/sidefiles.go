@@ -18,21 +18,6 @@ import (
 // with an order: the file's name, a zero byte, and the piece's number.
 const sidePiece, sideTrailer = 64 << 10, 1 + 4
 
-// keepSideFiles moves what is in dir to the task's output.
-func keepSideFiles(t *mr.Task, dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil || len(entries) == 0 {
-		return err
-	}
-	output, err := t.OutputDir()
-	for _, entry := range entries {
-		if err == nil {
-			err = os.Rename(filepath.Join(dir, entry.Name()), filepath.Join(output, entry.Name()))
-		}
-	}
-	return err
-}
-
 // sendSideFiles emits the files below dir.
 func sendSideFiles(t *mr.Task, dir string) error {
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
