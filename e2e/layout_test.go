@@ -53,7 +53,8 @@ func TestImportsStayInTheirBands(t *testing.T) {
 				assert.Equal(t, top(pkg), top(other), "%s imports %s", pkg, other)
 			}
 			if slices.Contains([]string{"mr/jobs", "mr/streaming", "mr/each", "mr/internal/program"}, pkg) || top(pkg) == "examples" {
-				assert.Contains(t, []string{"mr", "fs", "mr/internal/program", "internal/lack"}, other, "%s must use the public API alone", pkg)
+				// The rest are helpers that give no way into the engine.
+				assert.Contains(t, []string{"mr", "fs", "mr/internal/program", "mr/internal/tempdir", "internal/lack"}, other, "%s must use the public API alone", pkg)
 			}
 		}
 	}

@@ -66,6 +66,12 @@ func TestFilesInAndOut(t *testing.T) {
 			p.Fails(1, []string{"two tasks wrote same"}, "streaming", "-input", "a,empty", "-output", "clash",
 				"-mapper", `sh -c 'touch $mapreduce_task_output_dir/same'`, "-reducer", "NONE")
 		})
+		t.Run("side files of one mapper after another", func(t *testing.T) {
+			const write = `sh -c 'd=$mapreduce_task_output_dir; ls -A $d; mkdir $d/d$mapred_task_partition; cd $d/d*; echo x > result; ln -s $PWD/result latest'`
+			out := p.stream("-D", "mapred.max.split.size=2", "-input", "a", "-mapper", write, "-reducer", "NONE")
+			require.Equal(t, "_SUCCESS d0/latest d0/result d1/latest d1/result d2/latest d2/result part-00000 part-00001 part-00002\n", names(t, out))
+			require.Equal(t, "x\nx\nx\n", rig.Shell(t, `cat "$1"/part-* "$1"/d*/latest`, out))
+		})
 		t.Run("a mapper for each file", func(t *testing.T) {
 			out := p.stream("-input", "a,empty", "-mapper", "wc -l", "-numReduceTasks", "0")
 			require.Equal(t, map[string]string{"part-00000": "3\t\n", "part-00001": "0\t\n"}, readParts(t, out))

@@ -55,7 +55,7 @@ func (c *command) run(t *mr.Task, in source, emit sink) error {
 
 func (c *command) runInDir(t *mr.Task, in source, emit sink) error {
 	dir, err := program.NewDirs(c.properties[propFiles])
-	defer dir.Remove()
+	defer dir.Release()
 	if err != nil {
 		return err
 	}

@@ -3,12 +3,12 @@ package task
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/hog-grid/hog/internal/api"
 	"github.com/hog-grid/hog/internal/ipc"
 	"github.com/hog-grid/hog/mr/format"
 	"github.com/hog-grid/hog/mr/internal/shuffle"
+	"github.com/hog-grid/hog/mr/internal/tempdir"
 )
 
 const (
@@ -80,10 +80,12 @@ func (a *Attempt) Err() error { return a.err }
 // Param returns one of the job's parameters.
 func (a *Attempt) Param(name string) string { return a.params[name] }
 
+var sideDirs = tempdir.Supply{Prefix: "output-"}
+
 // OutputDir returns the directory for files that go beside the task's part.
 func (a *Attempt) OutputDir() (_ string, err error) {
 	if a.sideDir == "" {
-		a.sideDir, err = os.MkdirTemp("", "output-")
+		a.sideDir, err = sideDirs.Take()
 	}
 	return a.sideDir, err
 }

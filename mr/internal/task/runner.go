@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -69,7 +68,7 @@ func (r *Runner) Run(task *ipc.Task, host ipc.Host) (result ipc.Result) {
 		a.count("spilled.bytes", a.spills.Bytes())
 		a.spills.Close()
 		if a.sideDir != "" {
-			os.RemoveAll(a.sideDir)
+			sideDirs.Release(a.sideDir)
 		}
 		result = a.result
 		if result.Counters = a.counters; a.err != nil {
