@@ -78,17 +78,17 @@ func (b *bench) experiment(rows []string) error {
 
 func (e experiment) sweep(crowd pool) error {
 	slots := min(dedicatedSlots, crowd.pilots)
-	points := make([]point, len(e.pools))
-	for i, size := range slices.Backward(e.pools) { // the largest is the likeliest to fail
+	dedicated, err := e.run(pool{pilots: slots, sites: 1})
+	if err != nil {
+		return err
+	}
+	var points []point
+	for _, size := range e.pools {
 		report, err := e.run(pool{pilots: size, sites: gridSites, crowd: size == crowd.pilots})
 		if err != nil {
 			return err
 		}
-		points[i] = point{size, report.Response}
-	}
-	dedicated, err := e.run(pool{pilots: slots, sites: 1})
-	if err != nil {
-		return err
+		points = append(points, point{size, report.Response})
 	}
 	return os.WriteFile(e.plot, []byte(figure4(points, point{slots, dedicated.Response})), 0o644)
 }

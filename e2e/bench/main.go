@@ -45,7 +45,7 @@ type section struct {
 var sections = []section{
 	{"peers", comparisonNames(), (*bench).comparePeers},
 	{"shapes", shapeNames(), (*bench).measureShapes},
-	{"facebook", []string{"stable", "churn", "sweep", "crowd"}, (*bench).experiment},
+	{"facebook", []string{"crowd", "stable", "churn", "sweep"}, (*bench).experiment},
 	{"scale", []string{"simulated"}, (*bench).simulateScale},
 }
 
