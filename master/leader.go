@@ -40,6 +40,7 @@ type leader struct {
 	members         map[api.NodeID]*member
 	connectedPilots int
 	rings           rings
+	ringsDoubted    map[string]time.Duration // until when, by site
 	places          *placement.Map
 	sched           *sched.Scheduler
 	jobs            map[api.JobID]*activeJob
@@ -58,7 +59,7 @@ func newLeader(ctx context.Context, s *server, term uint64) *leader {
 	l := &leader{
 		server: s, ctx: ctx, term: term, inherited: s.state.LatestLease(), history: s.newHistory(term),
 		places: placement.New(rand.Uint64()), rollCall: rollCall{expected: s.state.ExpectedPilots(), awake: time.Now()},
-		members: map[api.NodeID]*member{}, rings: rings{}, jobs: map[api.JobID]*activeJob{},
+		members: map[api.NodeID]*member{}, rings: rings{}, ringsDoubted: map[string]time.Duration{}, jobs: map[api.JobID]*activeJob{},
 		leases: map[api.LeaseID]*lease{}, waiters: map[api.BlockID][]chan<- error{}, rotten: map[api.BlockID][]api.NodeID{},
 	}
 	l.sched = sched.New(term, l.places.Replicas)

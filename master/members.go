@@ -161,7 +161,7 @@ func (l *leader) watchMembers() {
 			}
 		case silence >= l.settings.deadAfter-time.Second: // a tick may be late, and the promise is a ceiling
 			l.bury(m, "silent")
-		case m.missed && (m.state == api.Suspect || silence >= quietLimit):
+		case m.missed && (m.state == api.Suspect || silence >= quietLimit && l.believesRing(m.Site)):
 			l.bury(m, "its ring and the master both miss it")
 		case m.state == api.Draining && m.handOver == 0:
 			l.checkDrained(m)

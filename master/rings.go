@@ -11,6 +11,8 @@ const (
 	// Joining a seed exchanges the whole list of members, and a large ring is seldom whole. So the pause between two
 	// seedings of a pilot grows with its ring.
 	shortestReseed, reseedPerMember = 10 * time.Second, 500 * time.Millisecond
+	// ringDoubt is how long a false alarm is held against a ring.
+	ringDoubt = 30 * time.Second
 )
 
 // rings has each site's live pilots that gossip.
@@ -28,6 +30,12 @@ func (l *leader) hearRing(m *member, view api.RingView) {
 		l.seed(m)
 	}
 }
+
+// doubtRing is for a ring that has missed a pilot which was only slow. Its hosts or its network are overloaded, and
+// to bury others on its word would add their repairs and their return to that load.
+func (l *leader) doubtRing(site string) { l.ringsDoubted[site] = l.now + ringDoubt }
+
+func (l *leader) believesRing(site string) bool { return l.now >= l.ringsDoubted[site] }
 
 func (l *leader) leaveRing(m *member) {
 	if delete(l.rings[m.Site], m); len(l.rings[m.Site]) == 0 {

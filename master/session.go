@@ -46,6 +46,9 @@ func (l *leader) hold(conn *mesh.Conn) {
 				l.suspect(m)
 				return
 			}
+			if m.missed {
+				l.doubtRing(m.Site)
+			}
 			m.heard, m.missed = l.now, false
 			for _, report := range reports {
 				l.hear(m, report)
