@@ -12,8 +12,14 @@ import (
 	"github.com/hog-grid/hog/internal/disk"
 )
 
-// joiningAtOnce is how many pilots start together.
-const joiningAtOnce = 50
+const (
+	// joiningAtOnce is how many pilots start together.
+	joiningAtOnce = 50
+	// From crowded pilots on, much of the machine's time would go to Go's monitor threads, which wake every 20 µs in
+	// a process that waits for a core. So their timers may be 5 ms late, and they do not interrupt each other.
+	crowded     = 500
+	execInCrowd = "echo 5000000 >/proc/self/timerslack_ns; exec chrt --batch 0"
+)
 
 // A cluster is one master and its pilots, set up as on a grid. A bench has one at a time.
 type cluster struct {
@@ -22,12 +28,16 @@ type cluster struct {
 	pilots []*process
 	leader *client.Client
 	files  *hogfs.Client
-	first  int // of the bench's processes
+	exec   string // what a pilot's command starts with
+	first  int    // of the bench's processes
 }
 
 // withCluster runs use on a new cluster of one-slot pilots.
 func (b *bench) withCluster(pilots, sites int, use func(*cluster) error) (err error) {
-	c := &cluster{bench: b, first: len(b.processes)}
+	c := &cluster{bench: b, exec: "exec", first: len(b.processes)}
+	if pilots >= crowded {
+		c.exec = execInCrowd
+	}
 	defer func() {
 		b.stopFrom(c.first)
 		err = errors.Join(err, disk.RemoveTree(b.path("home")))
@@ -72,7 +82,7 @@ func (c *cluster) startMaster() (err error) {
 
 // startPilot gives a pilot what a slot with one core and 4 GiB would: Spark's executors have as much.
 func (c *cluster) startPilot(site int) (*process, error) {
-	p, err := c.start(fmt.Sprintf("exec hog pilot --ticket home/pilot.ticket --site site-%d --slots 1 --memory 4GiB --dir home", site+1))
+	p, err := c.start(fmt.Sprintf("%s hog pilot --ticket home/pilot.ticket --site site-%d --slots 1 --memory 4GiB --dir home", c.exec, site+1))
 	c.pilots = append(c.pilots, p)
 	return p, err
 }
