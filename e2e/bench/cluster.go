@@ -15,6 +15,8 @@ import (
 const (
 	// joiningAtOnce is how many pilots start together.
 	joiningAtOnce = 50
+	// pausePerPilot spaces the batches, and the calls for a status that lists every pilot.
+	pausePerPilot = 4 * time.Millisecond
 	// From crowded pilots on, much of the machine's time would go to Go's monitor threads, which wake every 20 µs in
 	// a process that waits for a core. So their timers may be 5 ms late, and they do not interrupt each other.
 	crowded     = 500
@@ -62,7 +64,7 @@ func (b *bench) withCluster(pilots, sites int, use func(*cluster) error) (err er
 				return err
 			}
 		}
-		if err := c.awaitLive(len(c.pilots), 50*time.Millisecond, c.pilots...); err != nil {
+		if err := c.awaitLive(len(c.pilots), time.Duration(len(c.pilots))*pausePerPilot, c.pilots...); err != nil {
 			return err
 		}
 	}

@@ -32,6 +32,8 @@ func Start(self api.NodeID, bind string, advertise netip.Addr, key []byte, repor
 	// News rides on the probes alone, so a pilot sends two packets a second however many others come and go. It need not
 	// spread quickly: the first member to miss another tells the master.
 	config.GossipInterval, config.RetransmitMult = 0, 2
+	// Overloaded hosts miss each other. Small packets and few helpers keep that from adding much to their load.
+	config.UDPBufferSize, config.IndirectChecks = 512, 1
 	config.EnableCompression = false
 	config.Logger = logging.ForGossip(logger)
 	transport, err := listen(bind)

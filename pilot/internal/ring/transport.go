@@ -18,7 +18,7 @@ const (
 	// number at once. These limits keep strangers from taking the slot's memory, and allow a ring of 10,000.
 	maxStreams     = 4
 	maxStreamBytes = 2 << 20
-	// maxPacket is well above the 1,400 bytes that a member sends.
+	// maxPacket is well above what a member sends.
 	maxPacket = 4 << 10
 	// failurePause lets descriptors come free.
 	failurePause = 100 * time.Millisecond
