@@ -13,7 +13,7 @@ require (
 	github.com/fxamacker/cbor/v2 v2.10.0
 	github.com/google/renameio/v2 v2.0.2
 	github.com/hashicorp/go-hclog v1.6.3
-	github.com/hashicorp/memberlist v0.6.0
+	github.com/hashicorp/memberlist v0.6.0 // v0.7.0 needs a go-metrics that raft v1.7 does not build with
 	github.com/hashicorp/raft v1.7.3
 	github.com/hashicorp/raft-boltdb/v2 v2.3.1
 	github.com/kballard/go-shellquote v0.0.0-20180428030007-95032a82bc51

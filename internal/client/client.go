@@ -73,7 +73,7 @@ func (c *Client) Call[Request, Response any](ctx context.Context, endpoint api.E
 	return response, err
 }
 
-// Stream is [Call] for a response that is followed by data.
+// Stream is [Client.Call] for a response that is followed by data.
 func (c *Client) Stream[Request, Response any](ctx context.Context, endpoint api.Endpoint[Request, Response],
 	request Request,
 ) (response Response, rest io.ReadCloser, err error) {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/netip"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/memberlist"
 
@@ -19,6 +20,7 @@ type Ring struct {
 	self    api.NodeID
 	addr    atomic.Pointer[string]
 	members atomic.Int64
+	changed atomic.Bool // since it was last announced
 	report  func(api.Report)
 }
 
@@ -32,8 +34,8 @@ func Start(self api.NodeID, bind string, advertise netip.Addr, key []byte, repor
 	// News rides on the probes alone, so a pilot sends two packets a second however many others come and go. It need not
 	// spread quickly: the first member to miss another tells the master.
 	config.GossipInterval, config.RetransmitMult = 0, 2
-	// Overloaded hosts miss each other. Small packets and few helpers keep that from adding much to their load.
-	config.UDPBufferSize, config.IndirectChecks = 512, 1
+	// Overloaded hosts miss each other. With one helper, and one or two items of news a packet, that adds little to their load.
+	config.UDPBufferSize, config.IndirectChecks = 256, 1
 	config.EnableCompression = false
 	config.Logger = logging.ForGossip(logger)
 	transport, err := listen(bind)
@@ -56,6 +58,16 @@ func (r *Ring) Announce() {
 	}
 }
 
+// count notes a change of size. The master hears of all that come within a heartbeat at once.
+func (r *Ring) count(change int64) {
+	if r.members.Add(change); !r.changed.Swap(true) {
+		time.AfterFunc(api.Heartbeat, func() {
+			r.changed.Store(false)
+			r.Announce()
+		})
+	}
+}
+
 // Join meets some members in the background. If it fails, the master sends others.
 func (r *Ring) Join(seeds []string) {
 	go func() { _, _ = r.list.Join(seeds) }()
@@ -66,15 +78,14 @@ func (r *Ring) Leave() { _ = r.list.Shutdown() }
 
 // NotifyJoin is called by memberlist, under its lock.
 func (r *Ring) NotifyJoin(*memberlist.Node) {
-	r.members.Add(1)
-	r.Announce()
+	r.count(1)
 }
 
 // NotifyLeave is called by memberlist, under its lock.
 func (r *Ring) NotifyLeave(n *memberlist.Node) {
-	if r.members.Add(-1); api.NodeID(n.Name) != r.self {
+	if api.NodeID(n.Name) != r.self {
 		r.report(api.Report{Missed: api.NodeID(n.Name)})
-		r.Announce()
+		r.count(-1)
 	}
 }
 
