@@ -71,7 +71,7 @@ func (b *bench) shell(script string) error {
 
 func tail(log []byte) []byte { return log[max(0, len(log)-3000):] }
 
-// A process is a server, with its children in a group of their own.
+// A process is a server, with its children in a session of their own.
 type process struct {
 	cmd    *exec.Cmd
 	log    string
@@ -90,9 +90,9 @@ func (b *bench) startCommand(cmd *exec.Cmd) (*process, error) {
 	if cmd.Stdout == nil {
 		cmd.Stdout = log
 	}
-	if cmd.Stderr = log; cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	}
+	// Linux shares the cores among sessions first. Each task has its own, so 200 that start at once would leave
+	// nothing to servers that shared one.
+	cmd.Stderr, cmd.SysProcAttr = log, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"syscall"
 	"time"
 
 	hogfs "github.com/hog-grid/hog/fs"
@@ -71,12 +70,8 @@ func (b *bench) withCluster(pilots, sites int, use func(*cluster) error) (err er
 	return use(c)
 }
 
-// startMaster gives it a session of its own, as --detach does. Linux shares the cores among sessions first, so a
-// thousand busy pilots cannot starve it, as they could not on a head node.
 func (c *cluster) startMaster() (err error) {
-	cmd := c.command("exec hog master")
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if c.master, err = c.startCommand(cmd); err != nil {
+	if c.master, err = c.start("exec hog master"); err != nil {
 		return err
 	}
 	return c.awaitLive(0, 10*time.Millisecond)

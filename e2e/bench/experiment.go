@@ -115,8 +115,7 @@ func (e experiment) run(p pool) (report workload.Report, err error) {
 		evicted := make(chan error, 1)
 		go func() { evicted <- c.evict(ctx, p, speedup) }()
 		cores := watchCores()
-		// It stands for a user on the head node, and so has a session of its own as the master has.
-		text, err := e.output(fmt.Sprintf("exec setsid -w hog bench facebook --json --block-size 64KiB --task-time %v --speedup %g --seed %d --jobs %d", taskTime, speedup, e.seed, e.jobs))
+		text, err := e.output(fmt.Sprintf("hog bench facebook --json --block-size 64KiB --task-time %v --speedup %g --seed %d --jobs %d", taskTime, speedup, e.seed, e.jobs))
 		stop()
 		if err := errors.Join(err, <-evicted); err != nil {
 			return err

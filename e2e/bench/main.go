@@ -73,7 +73,7 @@ func parseFlags() (o options, parent string) {
 		slices.Sort(o.pools)
 		return nil
 	})
-	flag.DurationVar(&o.hold, "hold", shortestRun, "facebook: how long the crowd must stay live; its clock is slowed to fill that time")
+	flag.DurationVar(&o.hold, "hold", 15*time.Minute, "facebook: how long the crowd must stay live; its clock is slowed to fill that time")
 	flag.StringVar(&o.plot, "plot", "figure4.svg", "facebook: where the sweep's plot goes")
 
 	flag.IntVar(&o.phantoms, "simulated-pilots", 10_000, "scale: number of pilots")
