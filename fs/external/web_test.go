@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -27,11 +28,14 @@ var (
 	monday = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
+// trustServers is done once, since all have one certificate, and a dial may outlast the request that began it.
+var trustServers sync.Once
+
 // serve starts a TLS server that the package trusts, and returns a file on it.
 func serve(t *testing.T, handler http.HandlerFunc) *Web {
 	server := httptest.NewTLSServer(handler)
 	t.Cleanup(server.Close)
-	transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+	trustServers.Do(func() { transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig })
 	return &Web{URL: api.Secret(server.URL + "/file" + token), Shown: "file", For: time.Minute}
 }
 
